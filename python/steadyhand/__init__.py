@@ -1,0 +1,1 @@
+"""Steadyhand learns how a person steers, then helps them steer."""

@@ -1,0 +1,3 @@
+from steadyhand.cli.main import main
+
+main()

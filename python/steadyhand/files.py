@@ -1,0 +1,22 @@
+"""Writing that either happens whole or leaves the old file alone."""
+
+import os
+from pathlib import Path
+
+from steadyhand.errors import InputError
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path} could not be written: {error.strerror}. Nothing was replaced.") from error
