@@ -1,0 +1,1 @@
+"""Simulated and cloned people."""

@@ -1,0 +1,47 @@
+"""A person cloned from their recordings."""
+
+import copy
+
+import torch
+from torch import Tensor
+
+from steadyhand.people.optimizer import Optimizer
+from steadyhand.people.person import Person
+from steadyhand.people.play import Play
+from steadyhand.people.soft_value import mlp
+from steadyhand.scenes.options import NEVER, Options, sample
+
+UPDATES, BATCH, RATE, CHECK_EVERY = 1500, 256, 3e-3, 50
+
+
+class Clone(Person):
+    """A small classifier over the options, kept as it was when it best explained held-out play."""
+
+    def __init__(self, play: Play, options: Options) -> None:
+        self.options = options
+        self.middle, self.spread = play.x.mean(0), play.x.std(0).clamp(min=1e-3)
+        self.network = mlp(play.x.shape[1], 64, 2, options.valid.numel())
+        pressed = options.nearest(play.inputs)
+
+        def surprise(rows: Tensor) -> Tensor:
+            logits = torch.where(options.valid, self.logits(play.x[rows]), NEVER)
+            return -logits.log_softmax(-1).gather(-1, pressed[rows, :, None]).sum((1, 2)).mean()
+
+        train, test = (~play.held_out).nonzero()[:, 0], play.held_out.nonzero()[:, 0]
+        optimizer, best, self.held_out_nll = Optimizer(self.network.parameters()), self.network, torch.inf
+        for update in range(UPDATES):
+            optimizer.step(
+                surprise(train[torch.randint(len(train), (BATCH,))]), RATE * (1 - update / UPDATES)
+            )
+            if update % CHECK_EVERY == CHECK_EVERY - 1 and (nll := surprise(test).item()) < self.held_out_nll:
+                best, self.held_out_nll = copy.deepcopy(self.network), nll
+        self.network = best
+
+    def logits(self, x: Tensor) -> Tensor:
+        inputs = ((x - self.middle) / self.spread).clamp(-6, 6)
+        return self.network(inputs).reshape(len(x), *self.options.valid.shape)
+
+    def decide(self, x: Tensor, mask: Tensor, generator: torch.Generator) -> Tensor:
+        return self.options.action(
+            sample(torch.where(self.options.allowed(mask), self.logits(x), NEVER), generator)
+        )

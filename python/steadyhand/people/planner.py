@@ -1,0 +1,50 @@
+"""Train the planner that a scene's simulated people think with.
+
+    python -m steadyhand.people.planner lander
+
+It is larger than a trainer's value network, has its own seed, and never reaches a trainer or an export.
+"""
+
+import sys
+from functools import cache
+from pathlib import Path
+
+import torch
+from rich.progress import track
+
+from steadyhand.people.optimizer import Optimizer
+from steadyhand.people.soft_value import SoftValue
+from steadyhand.people.value_iteration import improve, practice
+from steadyhand.scenes import find_scene
+from steadyhand.scenes.world import KnownWorld
+
+HIDDEN, LAYERS, UPDATES, BATCH, RATE, SEED = 96, 4, 60_000, 512, 2e-3, 1_000_003
+
+
+def weights_path(scene_name: str) -> Path:
+    return Path(__file__).with_name(f"{scene_name}_planner.pt")
+
+
+def untrained(scene_name: str) -> SoftValue:
+    return SoftValue(KnownWorld(find_scene(scene_name)), hidden=HIDDEN, layers=LAYERS)
+
+
+@cache
+def shipped_planner(scene_name: str) -> SoftValue:
+    planner = untrained(scene_name)
+    planner.load_state_dict(torch.load(weights_path(scene_name), weights_only=True))
+    return planner.requires_grad_(False)
+
+
+def main(scene_name: str) -> None:
+    torch.set_num_threads(1)
+    torch.manual_seed(SEED)
+    planner = untrained(scene_name)
+    optimizer, batches = Optimizer(planner.weights()), practice(planner, find_scene(scene_name), BATCH)
+    for update in track(range(UPDATES), "Training the planner"):
+        improve(planner, optimizer, next(batches), RATE * (1 - update / UPDATES))
+    torch.save(planner.state_dict(), weights_path(scene_name))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,48 @@
+"""A person's recorded decisions, as learners take them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+MIN_DECISIONS = 40
+BLOCK = 200
+
+
+@dataclass
+class Play:
+    """One row per decision, in order."""
+
+    x: Tensor  # [N, D] situations
+    inputs: Tensor  # [N, A] what the person pressed
+    masks: Tensor  # [N, Σ branches], 1 = allowed
+    steps: Tensor  # [N] decisions since the episode, or the recording, began
+    returns: Tensor  # of the whole episodes that the person played alone
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @cached_property
+    def blocks(self) -> Tensor:
+        """Episodes, with long ones cut up: the units that count as independent evidence. [N]."""
+        return (self.steps % max(1, min(BLOCK, len(self) // 8)) == 0).cumsum(0) - 1
+
+    @cached_property
+    def held_out(self) -> Tensor:
+        """Every fourth block. [N]."""
+        return self.blocks % 4 == 3
+
+    def seen_rows(self, delay: int) -> Tensor:
+        """For each decision, the row that a person who is `delay` decisions late was looking at. [N]."""
+        return torch.arange(len(self)) - self.steps.clamp(max=delay)
+
+    def thinned(self, most: int) -> "Play":
+        """At most about `most` decisions, as whole blocks spread over the recordings."""
+        if len(self) <= most:
+            return self
+        share = most / len(self)
+        keep = (self.blocks * share).floor() != ((self.blocks - 1) * share).floor()
+        begins = torch.diff(self.blocks, prepend=torch.tensor([-1])) > 0
+        steps = torch.arange(len(self)) - begins.nonzero()[self.blocks, 0]
+        return Play(self.x[keep], self.inputs[keep], self.masks[keep], steps[keep], self.returns)

@@ -1,0 +1,73 @@
+"""Fitted soft value iteration over a prior on the physics: the Bellman constraint, solved for all beliefs."""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor, nn
+
+from steadyhand.people.optimizer import Optimizer
+from steadyhand.people.soft_value import LOG_RANGE, SoftValue, soft_maximum
+from steadyhand.scenes.options import sample
+from steadyhand.scenes.scene import Scene
+
+Batch = tuple[Tensor, Tensor, Tensor]  # situations, physics, and what W should be there
+
+LIMIT = 6.0  # on |W|, in reward scales; keeps an untrained network from feeding on itself
+FLIGHTS, FLEETS, STRETCH = 512, 8, 16
+TRACE = 0.8
+
+
+def draw_beliefs(n: int, size: int, real: float = 0.2) -> Tensor:
+    """Log-uniform physics, of which a share is exactly real, since assistance acts on those. [n, size]."""
+    low, high = LOG_RANGE
+    return ((low + (high - low) * torch.rand(n, size)) * (torch.rand(n, 1) > real)).exp()
+
+
+def target(value: SoftValue, q: Tensor) -> Tensor:
+    return (value.world.temperature * soft_maximum(q, value.world.options)).clamp(-LIMIT, LIMIT)
+
+
+def improve(value: SoftValue, optimizer: Optimizer, batch: Batch, rate: float) -> float:
+    x, physics, wanted = batch
+    loss = nn.functional.smooth_l1_loss(value(x, physics), wanted, beta=0.3)
+    optimizer.step(loss, rate)
+    return loss.item()
+
+
+def practice(value: SoftValue, scene: Scene, batch_size: int) -> Iterator[Batch]:
+    """Endless batches from imagined flights by people of every belief.
+
+    Most fly in the world they believe in, and their targets carry later Bellman errors back along the
+    flight (a λ-return). A quarter fly in the real one, which is where recordings are made.
+    """
+
+    def fresh(n: int) -> list[Tensor]:
+        x = torch.where(torch.rand(n, 1) < 0.4, scene.start(n, None), scene.anywhere(n, None))
+        noise = (1.2 * torch.rand(n, 1, 1) - 0.8).exp()
+        return [x, draw_beliefs(n, len(scene.physics)), torch.rand(n) < 0.25, noise]
+
+    @torch.no_grad()
+    def fly(fleet: list[Tensor]) -> Batch:
+        x, physics, in_reality, noise = fleet
+        steps = []
+        for _ in range(STRETCH):
+            q = value.q(x, physics)
+            action = value.world.options.action(sample(q / noise))
+            after = scene.move(x, action, torch.where(in_reality[:, None], 1.0, physics))
+            over = (scene.outcome(after, action).end > 0) | (torch.rand(len(x)) < 0.01)
+            steps.append((x.clone(), physics.clone(), target(value, q), value(x, physics), over | in_reality))
+            x[:] = after
+            rows = over.nonzero()[:, 0]
+            for old, new in zip(fleet, fresh(len(rows)), strict=True):
+                old[rows] = new
+        situations, beliefs, wanted, present, cut = map(torch.stack, zip(*steps, strict=True))
+        for k in reversed(range(STRETCH - 1)):
+            wanted[k] += TRACE * ~cut[k] * (wanted[k + 1] - present[k + 1])
+        return situations.flatten(0, 1), beliefs.flatten(0, 1), wanted.flatten()
+
+    fleets = [fresh(FLIGHTS) for _ in range(FLEETS)]
+    while True:
+        for fleet in fleets:
+            x, physics, wanted = fly(fleet)
+            for rows in torch.randperm(len(x)).split(batch_size):
+                yield x[rows], physics[rows], wanted[rows]

@@ -1,0 +1,45 @@
+"""What a scene tells a trainer, and what any scene must offer to be served or trained on."""
+
+from dataclasses import dataclass, fields
+from typing import Protocol
+
+import numpy as np
+
+from steadyhand.scenes.spec import Spec
+
+
+@dataclass
+class Reports:
+    """What agents say at a decision, or at the end of an episode. Rewards are earned since the last."""
+
+    agents: np.ndarray  # [N] ids
+    observations: np.ndarray  # [N, D]
+    rewards: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+    masks: np.ndarray  # [N, Σ branches], true = allowed
+
+    @property
+    def done(self) -> np.ndarray:
+        return self.terminated | self.truncated
+
+    def __len__(self) -> int:
+        return len(self.agents)
+
+    @classmethod
+    def joined(cls, parts: list["Reports"]) -> "Reports":
+        return cls(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls)))
+
+
+class Stage(Protocol):
+    """One behavior's agents. An episode's end is reported before the same agent's next decision."""
+
+    spec: Spec
+
+    def reset(self, seed: int) -> Reports: ...
+
+    def step(self, actions: np.ndarray) -> Reports:
+        """One row of `actions` for each report that was not an episode's end, in order."""
+
+    def configure(self, name: str, value: float) -> None:
+        """Take an environment parameter."""

@@ -1,0 +1,54 @@
+"""What a bundled scene provides: its rules, as pure functions over batches of situations."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from steadyhand.scenes.spec import Spec
+
+
+class Outcome(NamedTuple):
+    """What arriving somewhere is worth. A step's reward is Φ(x′) − Φ(x) + bonus."""
+
+    potential: Tensor
+    bonus: Tensor
+    end: Tensor  # the chance that the episode terminates here
+
+
+class Scene(ABC):
+    """A situation x is the state followed by the goal. Physics values are multiples of the real ones."""
+
+    name: str
+    spec: Spec
+    physics: tuple[str, ...]
+    goals: tuple[tuple[float, ...], ...]
+    labels: tuple[str, ...]  # of the state's values
+    max_decisions: int
+    reward_scale: float
+    temperature: float
+
+    @abstractmethod
+    def start(self, n: int, generator: torch.Generator | None) -> Tensor:
+        """Where episodes begin: [n, D]."""
+
+    @abstractmethod
+    def anywhere(self, n: int, generator: torch.Generator | None) -> Tensor:
+        """Situations spread over all that a clumsy person can get into: [n, D]."""
+
+    @abstractmethod
+    def move(self, x: Tensor, action: Tensor, physics: Tensor) -> Tensor:
+        """One decision later. [..., D], [..., A], [..., P] -> [..., D], with broadcasting."""
+
+    @abstractmethod
+    def outcome(self, x: Tensor, action: Tensor) -> Outcome:
+        """Of arriving in x by this action."""
+
+    @abstractmethod
+    def verdict(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Whether an episode that stops in x is a success, and whether it is a crash."""
+
+    @abstractmethod
+    def features(self, x: Tensor) -> Tensor:
+        """Inputs for a value network, each of about unit size."""

@@ -1,0 +1,117 @@
+"""Reports from agents that decide at different steps, as batches of decisions and transitions."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from steadyhand.errors import InputError
+from steadyhand.scenes.reports import Reports, Stage
+from steadyhand.scenes.spec import MAX_AGENTS, Spec
+
+
+@dataclass
+class Decisions:
+    slots: Tensor  # [N], below MAX_AGENTS; an agent keeps its slot for an episode
+    steps: Tensor  # [N], 0 on an episode's first decision
+    observations: Tensor
+    masks: Tensor  # 1 = allowed
+
+
+@dataclass
+class Transitions:
+    slots: Tensor
+    observations: Tensor
+    actions: Tensor
+    rewards: Tensor
+    after: Tensor
+    terminated: Tensor
+    truncated: Tensor
+
+
+class Steering(Protocol):
+    @property
+    def finished(self) -> bool: ...
+
+    def act(self, decisions: Decisions) -> Tensor: ...
+
+    def observe(self, transitions: Transitions) -> None: ...
+
+
+class Stream:
+    """Remembers what each agent last saw and did, until it reports what came of that."""
+
+    def __init__(self, spec: Spec, steering: Steering) -> None:
+        self.spec, self.steering = spec, steering
+        self.first_column = spec.pilot_columns()[-1:]
+        self.slots: dict[int, int] = {}
+        self.free = list(reversed(range(MAX_AGENTS)))
+        self.observations = np.zeros((MAX_AGENTS, spec.observation_size), np.float32)
+        self.actions = np.zeros((MAX_AGENTS, spec.action_size), np.float32)
+        self.steps, self.returns = np.zeros(MAX_AGENTS, np.int64), np.zeros(MAX_AGENTS)
+        self.ended: list[tuple[float, int]] = []  # return and length, for whoever wants to drain it
+
+    def forget(self) -> None:
+        """The scene was reset: no episode goes on."""
+        self.free += self.slots.values()
+        self.slots.clear()
+
+    def step(self, reports: Reports) -> np.ndarray:
+        """The actions for the reports that ask for one."""
+        self._refuse_nan(reports)
+        done = reports.done
+        if done.any():
+            slots = np.array([self.slots.pop(agent, -1) for agent in reports.agents[done].tolist()])
+            rows, slots = np.flatnonzero(done)[slots >= 0], slots[slots >= 0]
+            self._observe(reports, rows, slots)
+            self.ended += zip(self.returns[slots].tolist(), self.steps[slots].tolist(), strict=True)
+            self.free += slots[::-1].tolist()
+        rows = np.flatnonzero(~done)
+        if not len(rows):
+            return self.actions[:0]
+        agents, observations = reports.agents[rows].tolist(), reports.observations[rows]
+        slots = np.array([self.slots.get(agent, -1) for agent in agents])
+        # A restarted scene ends no episode, but its pilot sensor tells of the new one.
+        going_on = (slots >= 0) & ~(observations[:, self.first_column] > 0.5).any(1)
+        self._observe(reports, rows[going_on], slots[going_on])
+        for row in np.flatnonzero(slots < 0):
+            if not self.free:
+                raise InputError(f"{self.spec.behavior} has over {MAX_AGENTS} agents. Use fewer.")
+            slots[row] = self.slots[agents[row]] = self.free.pop()
+        self.steps[slots[~going_on]], self.returns[slots[~going_on]] = 0, 0.0
+        arrays = slots, self.steps[slots], observations, reports.masks[rows].astype(np.float32)
+        actions = self.steering.act(Decisions(*map(torch.from_numpy, arrays))).numpy()
+        self.observations[slots], self.actions[slots] = observations, actions
+        return actions
+
+    def _observe(self, reports: Reports, rows: np.ndarray, slots: np.ndarray) -> None:
+        if not len(rows):
+            return
+        self.steps[slots] += 1
+        self.returns[slots] += reports.rewards[rows]
+        news = (
+            array[rows]
+            for array in (reports.rewards, reports.observations, reports.terminated, reports.truncated)
+        )
+        arrays = slots, self.observations[slots], self.actions[slots], *news
+        self.steering.observe(Transitions(*map(torch.from_numpy, arrays)))
+
+    def _refuse_nan(self, reports: Reports) -> None:
+        if np.isfinite(reports.observations).all() and np.isfinite(reports.rewards).all():
+            return
+        bad = ~np.isfinite(reports.observations).all(0)
+        names = [sensor.name for sensor, span in self.spec.spans() if bad[span].any()] or ["the reward"]
+        raise InputError(
+            f"{self.spec.behavior} sent NaN or infinity in {', '.join(names)}. Fix the agent's code."
+        )
+
+
+def play_out(stage: Stage, steering: Steering, seed: int) -> None:
+    stream, reports = Stream(stage.spec, steering), stage.reset(seed)
+    while True:
+        actions = stream.step(reports)
+        if steering.finished:
+            return
+        reports = stage.step(actions)
