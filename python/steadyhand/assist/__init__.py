@@ -1,0 +1,1 @@
+"""What gets exported: transfer, goal inference and the tolerance rule."""

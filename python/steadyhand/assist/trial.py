@@ -1,0 +1,182 @@
+"""Let a model of a person play, alone and with assistants, and keep score."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from steadyhand.people.person import Person
+from steadyhand.scenes.options import Options
+from steadyhand.scenes.policy import Policy
+from steadyhand.scenes.scene import Scene
+from steadyhand.scenes.spec import ALONE, DEFAULT_ASSISTANCE, MAX_AGENTS, Spec
+from steadyhand.scenes.stream import Decisions, Transitions
+
+LONGEST = 3000  # decisions; a longer episode is scored in pieces of this length
+CHANGED = 0.05  # a continuous action that moves less has not been overridden
+
+
+@dataclass
+class Arm:
+    name: str
+    policy: Policy | None = None
+    assistance: float = DEFAULT_ASSISTANCE
+
+
+@dataclass
+class Episode:
+    observations: Tensor  # [T + 1, D], with the pilot sensor filled in
+    actions: Tensor  # [T, A]
+    rewards: Tensor  # [T]
+    terminated: bool
+
+
+@dataclass
+class Score:
+    returns: Tensor
+    endings: Tensor  # each episode's last observation
+    override: float  # the share of decisions that the assistant changed
+    shown: list[Episode]
+
+    @property
+    def mean(self) -> float:
+        return self.returns.mean().item()
+
+    @property
+    def error(self) -> float:
+        return self.returns.std().nan_to_num().item() / max(1, len(self.returns)) ** 0.5
+
+    def figures(self, scene: Scene | None) -> dict[str, float]:
+        """Only a bundled scene can tell a success from a crash."""
+        figures = {"return": self.mean, "return_error": self.error, "override": self.override}
+        if scene:
+            success, crash = scene.verdict(self.endings[:, scene.spec.situation_columns()])
+            figures = {
+                "success": success.float().mean().item(),
+                "crash": crash.float().mean().item(),
+            } | figures
+        return {name: round(value, 4) for name, value in figures.items()}
+
+
+class Trial:
+    """Steers any stream. Episode k goes to arm k mod the number of arms; the first `shown` of each are kept.
+
+    Memory is handled as Unity handles it: cleared at an episode's end, then left as the model makes it
+    from the last observation.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        columns: list[int],
+        person: Person,
+        arms: Sequence[Arm],
+        episodes: int,
+        seed: int,
+        shown: int = 0,
+    ) -> None:
+        self.spec, self.columns, self.pilot = spec, columns, spec.pilot_columns()
+        self.person, self.arms, self.generator = person, arms, torch.Generator().manual_seed(seed)
+        total, self.kept = episodes * len(arms), shown * len(arms)
+        self.waiting, self.playing = deque(range(total)), torch.full((MAX_AGENTS,), -1)
+        self.assistance = torch.tensor([arm.assistance if arm.policy else ALONE for arm in arms])
+        self.policies = {
+            policy: (
+                torch.tensor([arm.policy is policy for arm in arms]),
+                torch.zeros(MAX_AGENTS, policy.memory_size),
+            )
+            for policy in dict.fromkeys(arm.policy for arm in arms)
+            if policy
+        }
+        self.options = Options(spec.continuous, spec.branches)
+        self.lag = torch.zeros(MAX_AGENTS, person.delay * len(columns))
+        self.returns, self.lengths, self.changes = torch.zeros(3, total)
+        self.complete, self.terminated = torch.zeros(2, total, dtype=torch.bool)
+        self.endings = torch.zeros(total, spec.observation_size)
+        self.log: dict[int, list[Tensor]] = {}
+        self.pending = torch.zeros(MAX_AGENTS, spec.observation_size + spec.action_size)
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.complete.all())
+
+    @torch.no_grad()
+    def act(self, decisions: Decisions) -> Tensor:
+        first = decisions.steps % LONGEST == 0
+        for slot in decisions.slots[first].tolist():
+            self._begin(slot)
+        rows = (self.playing[decisions.slots] >= 0).nonzero()[:, 0]
+        actions = self.options.rest(decisions.masks)
+        if not len(rows):
+            return actions
+        slots, seen, masks, first = (
+            t[rows] for t in (decisions.slots, decisions.observations, decisions.masks, first)
+        )
+        episodes = self.playing[slots]
+        arms = episodes % len(self.arms)
+        pressed, self.lag[slots] = self.person.act(
+            seen[:, self.columns], masks, self.lag[slots], first, self.generator
+        )
+        if self.pilot:
+            assistance = self.assistance[arms, None]
+            seen[:, self.pilot] = torch.cat([pressed * (assistance >= 0), assistance, first[:, None]], 1)
+        executed = pressed.clone()
+        for policy, (mine, memory) in self.policies.items():
+            if (some := mine[arms]).any():
+                executed[some], memory[slots[some]] = policy(
+                    seen[some][:, policy.columns], masks[some], memory[slots[some]]
+                )
+        self.changes[episodes] += ((executed - pressed).abs() > CHANGED).any(1)
+        self.pending[slots] = torch.cat([seen, executed], 1)
+        actions[rows] = executed
+        return actions
+
+    def _begin(self, slot: int) -> None:
+        if (abandoned := int(self.playing[slot])) >= 0:
+            self.waiting.appendleft(abandoned)
+            self.returns[abandoned] = self.lengths[abandoned] = self.changes[abandoned] = 0
+            self.log.pop(abandoned, None)
+        self.playing[slot] = self.waiting.popleft() if self.waiting else -1
+
+    @torch.no_grad()
+    def observe(self, transitions: Transitions) -> None:
+        rows = (self.playing[transitions.slots] >= 0).nonzero()[:, 0]
+        slots, rewards = transitions.slots[rows], transitions.rewards[rows]
+        episodes = self.playing[slots]
+        self.returns[episodes] += rewards
+        self.lengths[episodes] += 1
+        kept = episodes < self.kept
+        steps = torch.cat([self.pending[slots[kept]], rewards[kept, None]], 1)
+        for episode, step in zip(episodes[kept].tolist(), steps, strict=True):
+            self.log.setdefault(episode, []).append(step)
+        over = (transitions.terminated | transitions.truncated)[rows] | (self.lengths[episodes] >= LONGEST)
+        if not over.any():
+            return
+        rows, slots, episodes = rows[over], slots[over], episodes[over]
+        last = transitions.after[rows]
+        last[:, self.pilot[:-1]] = self.pending[slots][:, self.pilot[:-1]]
+        self.complete[episodes], self.terminated[episodes] = True, transitions.terminated[rows]
+        self.endings[episodes], self.playing[slots] = last, -1
+        for policy, (_, memory) in self.policies.items():
+            masks = torch.ones(len(rows), sum(self.spec.branches))
+            memory[slots] = policy(
+                last[:, policy.columns], masks, torch.zeros(len(rows), policy.memory_size)
+            )[1]
+
+    def scores(self) -> list[Score]:
+        """One for each arm, over its finished episodes."""
+        scores, numbers = [], torch.arange(len(self.complete))
+        for arm in range(len(self.arms)):
+            mine = numbers[self.complete & (numbers % len(self.arms) == arm)]
+            override = self.changes[mine].sum() / self.lengths[mine].sum().clamp(min=1)
+            shown = [self._episode(number) for number in mine[mine < self.kept].tolist()]
+            scores.append(Score(self.returns[mine], self.endings[mine], override.item(), shown))
+        return scores
+
+    def _episode(self, number: int) -> Episode:
+        sizes = [self.spec.observation_size, self.spec.action_size, 1]
+        observations, actions, rewards = torch.stack(self.log[number]).split(sizes, 1)
+        observations = torch.cat([observations, self.endings[number, None]])
+        return Episode(observations, actions, rewards[:, 0], bool(self.terminated[number]))

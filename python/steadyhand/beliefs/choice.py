@@ -1,0 +1,101 @@
+"""Which assistant to export: the candidates, and the rule that picks one or none."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from torch import Tensor
+
+from steadyhand.assist.assistant import Assistant, Transfer
+from steadyhand.assist.goal_transfer import GoalTransfer
+from steadyhand.assist.next_state_transfer import NextStateTransfer
+from steadyhand.assist.trial import Arm, Score
+from steadyhand.beliefs.belief import Belief
+from steadyhand.people.soft_value import SoftValue
+
+ALPHAS = (0.1, 0.3, 0.55)
+LEAST_EPISODES = 5
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """An assistant, given a value and a belief."""
+
+    transfer: str = "none"  # "none", "controls", "next_state" or "goal"
+    alpha: float = 0.0
+    swaps: int = 0  # how many of the belief's swaps it undoes
+
+    def __str__(self) -> str:
+        return {
+            "none": "alone",
+            "controls": f"controls only, {self.swaps} undone",
+            "goal": f"goal, tolerance {self.alpha:g}",
+        }.get(self.transfer, self.transfer)
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def build(self, columns: list[int], value: SoftValue, belief: Belief) -> Assistant:
+        transfer: Transfer | None = None
+        if self.transfer == "goal":
+            transfer = GoalTransfer(belief.person(value), self.alpha)
+        elif self.transfer == "next_state":
+            transfer = NextStateTransfer(value.world, belief.physics)
+        return Assistant(columns, value.world.options, transfer, belief.swaps[: self.swaps])
+
+
+def candidates(belief: Belief, transfer: str) -> list[Recipe]:
+    """Playing alone, then the assistants, from the least meddling to the most."""
+    swaps, recipes = len(belief.swaps), [Recipe()]
+    if transfer != "goal":
+        recipes += [Recipe("controls", swaps=n + 1) for n in range(swaps)] + [
+            Recipe("next_state", swaps=swaps)
+        ]
+    if transfer != "next_state":
+        recipes += [Recipe("goal", alpha, swaps) for alpha in reversed(ALPHAS)]
+    return recipes
+
+
+def arms(recipes: list[Recipe], columns: list[int], value: SoftValue, belief: Belief) -> list[Arm]:
+    """One goal assistant serves all tolerances, in one batch: at a default of ½, α = 1 − assistance."""
+    goal = Recipe("goal", 0.5, len(belief.swaps)).build(columns, value, belief)
+    return [Arm("alone")] + [
+        Arm(str(r), goal, 1 - r.alpha)
+        if r.transfer == "goal"
+        else Arm(str(r), r.build(columns, value, belief))
+        for r in recipes[1:]
+    ]
+
+
+def choose(recipes: list[Recipe], scores: list[Score], recorded: Tensor) -> tuple[Recipe, str]:
+    """The least meddling assistant within a standard error of the best, if that clearly beats playing alone.
+
+    `recorded` holds the returns that the person really earned alone, in case their model undersells them.
+    """
+    fewest = min(len(score.returns) for score in scores)
+    if fewest < LEAST_EPISODES:
+        return Recipe(), (
+            f"max_steps ran out after {fewest} trial episodes of each assistant, and {LEAST_EPISODES} are "
+            "needed. Raise max_steps and --resume."
+        )
+    alone, tried = scores[0], list(zip(recipes[1:], scores[1:], strict=True))
+    best = max(scores[1:], key=lambda score: score.mean)
+    helpful = [(r, s) for r, s in tried if s.mean - alone.mean > (s.error**2 + alone.error**2) ** 0.5]
+    if not helpful:
+        return Recipe(), (
+            f"no assistant clearly helped a model of the person: the best averaged a return of "
+            f"{best.mean:.1f}, against {alone.mean:.1f} alone."
+        )
+    best = max((score for _, score in helpful), key=lambda score: score.mean)
+    recipe, score = next((r, s) for r, s in helpful if s.mean >= best.mean - best.error)
+    if (
+        len(recorded) >= LEAST_EPISODES
+        and recorded.mean() - recorded.std() / len(recorded) ** 0.5 > score.mean
+    ):
+        return Recipe(), (
+            f"the person's recordings average a return of {recorded.mean():.1f} alone, more than the "
+            f"{score.mean:.1f} that a model of them earned when assisted."
+        )
+    return (
+        recipe,
+        f"a model of the person averaged a return of {score.mean:.1f} with it, and {alone.mean:.1f} alone.",
+    )

@@ -1,0 +1,162 @@
+"""Where the soft value gets its practice: a bundled scene's known rules, or the live scene's steps."""
+
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Tensor
+
+from steadyhand.beliefs.learned_world import LearnedWorld
+from steadyhand.beliefs.replay import Replay, Steps
+from steadyhand.beliefs.settings import Settings
+from steadyhand.errors import InputError
+from steadyhand.people.optimizer import Optimizer
+from steadyhand.people.soft_value import SoftValue
+from steadyhand.people.value_iteration import draw_beliefs, improve, practice, target
+from steadyhand.scenes.options import NEVER, Options, sample
+from steadyhand.scenes.scene import Scene
+from steadyhand.scenes.spec import MAX_AGENTS
+from steadyhand.scenes.stream import Decisions
+from steadyhand.scenes.world import KnownWorld, World
+
+MOST_REPLAY_BYTES = 512 << 20
+WORLD_HEAD_START, SURVEY_EVERY = 300, 500  # updates
+
+
+class Ground(ABC):
+    def __init__(self, world: World, settings: Settings) -> None:
+        self.settings = settings
+        self.value = SoftValue(world, settings.gamma, settings.hidden_units, settings.num_layers)
+        self.optimizer = Optimizer(self.value.weights())
+        self.calibrated = False  # whether the weights mean anything yet
+
+    @property
+    @abstractmethod
+    def ready(self) -> bool:
+        """Whether it has seen enough of the live scene to update."""
+
+    @abstractmethod
+    def explore(self, decisions: Decisions, x: Tensor) -> Tensor:
+        """A choice for each live agent: [N, G]."""
+
+    @abstractmethod
+    def observe(self, steps: Steps) -> None: ...
+
+    @abstractmethod
+    def update(self, rate: float, progress: float) -> dict[str, float]: ...
+
+    @abstractmethod
+    def constraints(self) -> Tensor:
+        """Situations from random play, for the penalty method."""
+
+    def _choose(self, x: Tensor, masks: Tensor, physics: Tensor, noise: Tensor | float) -> Tensor:
+        allowed = self.value.world.options.allowed(masks)
+        return sample(torch.where(allowed, self.value.q(x, physics) / noise, NEVER))
+
+
+class KnownGround(Ground):
+    """The live agents only show the value's progress, and prove that they obey the same physics."""
+
+    def __init__(self, scene: Scene, settings: Settings) -> None:
+        super().__init__(KnownWorld(scene), settings)
+        self.scene, self.real, self.checked = scene, torch.ones(len(scene.physics)), 0
+        self.batches = practice(self.value, scene, settings.batch_size)
+
+    @property
+    def ready(self) -> bool:
+        return self.checked >= 8
+
+    def explore(self, decisions: Decisions, x: Tensor) -> Tensor:
+        return self._choose(x, decisions.masks, self.real, 0.5 if self.ready else 100.0)
+
+    def observe(self, steps: Steps) -> None:
+        world = self.value.world
+        expected = self.scene.move(steps.x, world.options.action(steps.choice), self.real)
+        miss = (expected - steps.after)[:, : world.state_size].abs() / world.move_scale
+        if miss.amax(1).mean() > 0.02:
+            raise InputError(
+                f"The live scene does not move as the bundled {self.scene.name} does "
+                f"({self.scene.labels[int(miss.mean(0).argmax())]} differs most). Remove `scene` from "
+                "hyperparameters, so that its physics are learned."
+            )
+        self.checked += 1
+
+    def update(self, rate: float, progress: float) -> dict[str, float]:
+        self.calibrated = True
+        return {"Losses/Value Loss": improve(self.value, self.optimizer, next(self.batches), rate)}
+
+    def constraints(self) -> Tensor:
+        options, found = self.value.world.options, list[Tensor]()
+        x = torch.cat([self.scene.start(1024, None), self.scene.anywhere(1024, None)])
+        while len(x) and len(found) < self.scene.max_decisions:
+            found.append(x)
+            action = options.action(sample(torch.where(options.valid, 0.0, NEVER).expand(len(x), -1, -1)))
+            x = self.scene.move(x, action, self.real)
+            x = x[self.scene.outcome(x, action).end == 0]
+        return torch.cat(found)
+
+
+class LearnedGround(Ground):
+    """The world learns from a replay, and the value from the world, around real situations only."""
+
+    def __init__(self, options: Options, state_size: int, recorded: Tensor, settings: Settings) -> None:
+        self.world = LearnedWorld(options, state_size, recorded.shape[1] - state_size)
+        super().__init__(self.world, settings)
+        self.recorded, self.updates = recorded, 0
+        self.replay = Replay(min(settings.buffer_size, MOST_REPLAY_BYTES // (8 * recorded.shape[1] + 32)))
+        self.enough = min(10_000, self.replay.capacity, max(100, settings.max_steps // 20))
+        self.world_optimizer = Optimizer(self.world.parameters())
+        self.beliefs = torch.ones(MAX_AGENTS, len(self.world.physics))
+        self.noise, self.whim = torch.ones(2, MAX_AGENTS)
+        self.held = torch.zeros(MAX_AGENTS, options.groups, dtype=torch.long)
+        self.hold = torch.zeros(MAX_AGENTS, dtype=torch.bool)
+
+    @property
+    def ready(self) -> bool:
+        return len(self.replay) >= self.enough
+
+    def explore(self, decisions: Decisions, x: Tensor) -> Tensor:
+        """Each episode has a belief and a noise of its own, and whims: random inputs, held for a while."""
+        slots, options = decisions.slots, self.world.options
+        new = slots[decisions.steps == 0]
+        if len(new):
+            self.beliefs[new] = draw_beliefs(len(new), self.beliefs.shape[1], real=0.7)
+            self.noise[new] = (2.5 * torch.rand(len(new)) - 2).exp()
+            self.whim[new] = 0.3 * torch.rand(len(new)) ** 4
+        allowed = options.allowed(decisions.masks).expand(len(x), -1, -1)
+        held_is_allowed = allowed.gather(-1, self.held[slots, :, None]).all(1)[:, 0]
+        keep = self.hold[slots] & (torch.rand(len(x)) < 0.75) & held_is_allowed
+        self.held[slots] = torch.where(
+            keep[:, None], self.held[slots], sample(torch.where(allowed, 0.0, NEVER))
+        )
+        self.hold[slots] = keep | (torch.rand(len(x)) < (self.whim[slots] if self.calibrated else 1.0))
+        planned = self._choose(x, decisions.masks, self.beliefs[slots], self.noise[slots, None, None])
+        return torch.where(self.hold[slots, None], self.held[slots], planned)
+
+    def observe(self, steps: Steps) -> None:
+        self.replay.add(steps)
+
+    def update(self, rate: float, progress: float) -> dict[str, float]:
+        world, size = self.world, self.settings.batch_size
+        if not self.calibrated:
+            world.calibrate(self.replay.all(), self.recorded, self.settings.gamma)
+            for _ in range(WORLD_HEAD_START):
+                self.world_optimizer.step(world.loss(self.replay.sample(size)), rate)
+        if not self.calibrated or (self.updates % SURVEY_EVERY == 0 and progress < 0.5):
+            world.survey(self.replay.sample(4096))
+        self.calibrated, self.updates = True, self.updates + 1
+        steps, stats = self.replay.sample(size), {}
+        if self.updates % 2:
+            loss = world.loss(steps)
+            self.world_optimizer.step(loss, rate)
+            stats["Losses/World Loss"] = loss.item()
+        with torch.no_grad():
+            # Each imagined step gets the surprise of the real one, which keeps chance and contacts in it.
+            x, surprise = steps.x, world.surprise(steps)
+            some = size // 16
+            x[:some], surprise[:some] = self.recorded[torch.randint(len(self.recorded), (some,))], 0.0
+            physics = draw_beliefs(size, len(world.physics), real=0.4) ** torch.rand(size, 1).sqrt()
+            wanted = target(self.value, self.value.q(x, physics, surprise))
+        return stats | {"Losses/Value Loss": improve(self.value, self.optimizer, (x, physics, wanted), rate)}
+
+    def constraints(self) -> Tensor:
+        return self.replay.all().x

@@ -1,0 +1,154 @@
+"""Any scene's dynamics, rewards and endings, learned from its steps, and how a person may misjudge them."""
+
+import torch
+from torch import Tensor, nn
+
+from steadyhand.beliefs.replay import Steps
+from steadyhand.people.soft_value import mlp
+from steadyhand.scenes.options import Options
+from steadyhand.scenes.scene import Outcome
+from steadyhand.scenes.world import World
+
+HIDDEN = 64
+INERTIA_DECISIONS = 20
+DRIVEN_SHARE = 0.2
+MAX_GOALS = 12
+
+
+class LearnedWorld(World):
+    """x′ = x + passive(s) + Σⱼ uⱼ(a) effectⱼ(s), with one effect for each setting j of each action axis.
+
+    "Driven" values are those that actions change directly, usually the velocities. A belief scales
+
+        speed     all of a decision's change
+        drift     what happens to driven values with no input: gravity, wind, drag
+        inertia   how much of them is left after 20 decisions
+        gain_…    the effect of one continuous axis, or of one option of a branch
+    """
+
+    temperature = 0.01
+    middle: Tensor
+    spread: Tensor
+    change_scale: Tensor
+    driven: Tensor
+
+    def __init__(self, options: Options, state_size: int, goal_size: int) -> None:
+        super().__init__()
+        self.options, self.state_size = options, state_size
+        self.feature_size = size = state_size + goal_size
+        settings = [(axis, level) for axis, levels in enumerate(options.levels) for level in levels[1:]]
+        gains = [
+            f"gain_{axis}" if axis < options.continuous else f"gain_{axis}_{level:g}"
+            for axis, level in settings
+        ]
+        names = list(dict.fromkeys(gains))
+        self.physics = ("speed", "drift", "inertia", *names)
+        actions = options.actions.flatten(0, 1)
+        self.uses = torch.stack([actions[:, axis] == level for axis, level in settings], 1).float()  # [O, J]
+        self.gain_of = torch.tensor([[float(gain == name) for gain in gains] for name in names])  # [gains, J]
+        self.dynamics = mlp(state_size, HIDDEN, 2, (1 + len(settings)) * size)
+        # Of arriving somewhere: Φ, the reward for going on, the reward for ending, the ending's logit.
+        self.judge = mlp(size, HIDDEN, 3, 4)
+        self.cost = nn.Parameter(torch.zeros(len(settings)))
+        for name, tensor in {
+            "middle": torch.zeros(size),
+            "spread": torch.ones(size),
+            "change_scale": torch.ones(size),
+            "move_scale": torch.ones(state_size),
+            "driven": torch.zeros(size),
+            "reward_scale": torch.ones(()),
+            "goals": torch.zeros(1, goal_size),
+        }.items():
+            self.register_buffer(name, tensor)
+
+    def features(self, x: Tensor) -> Tensor:
+        return ((x - self.middle) / self.spread).clamp(-8, 8)
+
+    def _parts(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The passive change [..., 1, D] and the effects [..., J, D], from the state and never the goal."""
+        parts = self.dynamics(self.features(x)[..., : self.state_size])
+        parts = parts.unflatten(-1, (1 + len(self.cost), self.feature_size)) * self.change_scale
+        return parts[..., :1, :], parts[..., 1:, :]
+
+    def moves(self, x: Tensor, physics: Tensor) -> Tensor:
+        passive, effects = self._parts(x)
+        speed, drift, inertia, gains = physics.unsqueeze(-2).split([1, 1, 1, len(self.gain_of)], -1)
+        x = x.unsqueeze(-2)
+        passive = passive + self.driven * ((drift - 1) * passive + inertia.log() / INERTIA_DECISIONS * x)
+        return x + speed * (passive + (self.uses * (gains @ self.gain_of)) @ effects)
+
+    def outcomes(self, after: Tensor) -> Outcome:
+        potential, going_on, ending, logit = self.judge(self.features(after)).unbind(-1)
+        end = logit.sigmoid()
+        bonus = (1 - end) * (going_on + self.uses @ self.cost) * 0.01 + end * ending
+        return Outcome(potential * self.reward_scale, bonus * self.reward_scale, end)
+
+    def _settings(self, choice: Tensor) -> Tensor:
+        """[N, G] -> [N, J]."""
+        return self.options.one_hot(choice).flatten(1) @ self.uses
+
+    def surprise(self, steps: Steps) -> Tensor:
+        """What really happened, less what the model expected. [N, D]."""
+        passive, effects = self._parts(steps.x)
+        return steps.after - steps.x - (passive + self._settings(steps.choice)[:, None] @ effects)[:, 0]
+
+    def loss(self, steps: Steps) -> Tensor:
+        """Robust errors, so that a rare collision does not bend the model of free motion."""
+        huber = nn.functional.smooth_l1_loss
+        error = self.surprise(steps) / self.change_scale.clamp(min=1e-9)
+        before, after = self.judge(self.features(torch.stack([steps.x, steps.after])))
+        potential, going_on, ending, logit = after.unbind(-1)
+        running = (going_on + self._settings(steps.choice) @ self.cost) * 0.01
+        miss = (
+            potential
+            - before[:, 0]
+            + torch.where(steps.terminated, ending, running)
+            - steps.reward / self.reward_scale
+        )
+        miss = torch.where(steps.terminated, 5 * miss, 50 * miss)
+        return (
+            huber(error, torch.zeros_like(error), beta=0.2)
+            + huber(miss, torch.zeros_like(miss), beta=0.2)
+            + 5 * nn.functional.binary_cross_entropy_with_logits(logit, steps.terminated.float())
+            + 0.02 * going_on.abs().mean()  # so that what can be a potential becomes one
+            + 1e-3 * potential.mean().square()
+        )
+
+    @torch.no_grad()
+    def calibrate(self, steps: Steps, recorded: Tensor, gamma: float) -> None:
+        """Set the units from the first steps and the recorded situations."""
+        x = torch.cat([steps.x, recorded])
+        self.middle = x.median(0).values
+        typical = 1.5 * (x - self.middle).abs().mean(0)
+        widest = (x - self.middle).abs().amax(0) / 4
+        rare = (x == self.middle).float().mean(0) > 0.5  # such as a contact flag
+        self.spread = torch.where(rare, 2 * widest, typical)
+        self.spread[self.spread < 1e-6] = 1.0
+        change = (steps.after - steps.x).abs().mean(0)
+        is_state = torch.arange(len(change)) < self.state_size
+        self.change_scale = torch.where(is_state, change.maximum(0.002 * self.spread), change)
+        self.move_scale = self.change_scale[: self.state_size].clone()
+        running = steps.reward[~steps.terminated].abs().mean().nan_to_num() * 0.3 / (1 - gamma)
+        ending = steps.reward[steps.terminated].abs().mean().nan_to_num()
+        self.reward_scale = torch.stack([running, ending, steps.reward.abs().max() / 2]).max()
+        if self.reward_scale == 0:
+            self.reward_scale = torch.ones(())
+
+    @torch.no_grad()
+    def survey(self, steps: Steps) -> None:
+        """Find the driven values and the goals."""
+        _, effects = self._parts(steps.x)
+        share = effects.abs().median(0).values.amax(0) / self.change_scale.clamp(min=1e-9)
+        self.driven = ((share > DRIVEN_SHARE) & (torch.arange(len(share)) < self.state_size)).float()
+        self.goals = _spread_out(steps.x[:, self.state_size :])
+
+
+def _spread_out(goals: Tensor) -> Tensor:
+    """All distinct goals or, of many, some that lie far apart.  [N, size] -> [≤ MAX_GOALS, size]."""
+    picked = goals[:1]
+    while goals.shape[1] and len(picked) < MAX_GOALS:
+        gap = (goals[:, None] - picked).abs().sum(-1).amin(1)
+        if gap.max() < 1e-6:
+            break
+        picked = torch.cat([picked, goals[gap.argmax(), None]])
+    return picked

@@ -1,0 +1,72 @@
+"""How well a belief explains recorded inputs (Equation 1, with noise, lapses and a reaction time)."""
+
+import torch
+from torch import Tensor
+
+from steadyhand.beliefs.belief import Belief
+from steadyhand.people.person import choice_probabilities
+from steadyhand.people.play import Play
+from steadyhand.people.soft_value import SoftValue
+from steadyhand.scenes.controls import swapped
+
+CHUNK = 4096  # next situations a pass; larger ones fall out of the cache
+
+
+class Likelihood:
+    """Of the decisions in `rows`."""
+
+    def __init__(self, value: SoftValue, play: Play, rows: Tensor) -> None:
+        self.value, self.play, self.rows, self.options = value, play, rows, value.world.options
+        self.blocks = play.blocks[rows].unique(return_inverse=True)[1]
+        self.allowed = self.options.allowed(play.masks[rows]).expand(len(rows), -1, -1)
+        self.chunk = max(1, CHUNK // self.options.valid.numel())
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def sample(self, most: int) -> "Likelihood":
+        """Of evenly spaced decisions."""
+        rows = torch.linspace(0, len(self) - 1, min(most, len(self))).round().long()
+        return Likelihood(self.value, self.play, self.rows[rows])
+
+    def meant(self, belief: Belief) -> Tensor:
+        """[N, G]."""
+        return self.options.nearest(swapped(self.play.inputs[self.rows], belief.swaps))
+
+    def seen(self, belief: Belief) -> Tensor:
+        """[N, D]."""
+        return self.play.x[self.play.seen_rows(belief.delay)[self.rows]]
+
+    @torch.no_grad()
+    def q(self, x: Tensor, physics: Tensor) -> Tensor:
+        return torch.cat([self.value.q(part, physics) for part in x.split(self.chunk)])
+
+    def of_q(self, q: Tensor, meant: Tensor, allowed: Tensor, theta: Tensor) -> Tensor:
+        """ln π(meant | Q). θ is [P + 2] or one row a decision.  [N, G, K], [N, G] -> [N]."""
+        pressed = self.options.one_hot(meant)
+        noise, lapse = theta[..., -2, None, None].exp(), theta[..., -1, None, None].exp()
+        return (
+            (choice_probabilities(q, allowed | (pressed > 0), noise, lapse) * pressed).sum(-1).log().sum(-1)
+        )
+
+    def __call__(self, belief: Belief) -> Tensor:
+        """ln π for each decision: [N]."""
+        return self.of_q(
+            self.q(self.seen(belief), belief.physics), self.meant(belief), self.allowed, belief.theta
+        )
+
+    @torch.enable_grad()
+    def scores(self, belief: Belief) -> tuple[Tensor, Tensor]:
+        """ln π [N] and each decision's own gradient by θ [N, P + 2], from one backward pass."""
+        logs, scores = [], []
+        parts = (tensor.split(self.chunk) for tensor in (self.seen(belief), self.meant(belief), self.allowed))
+        for x, meant, allowed in zip(*parts, strict=True):
+            theta = belief.theta.repeat(len(x), 1).requires_grad_()
+            log = self.of_q(self.value.q(x, theta[:, :-2].exp()), meant, allowed, theta)
+            logs.append(log.detach())
+            scores.append(torch.autograd.grad(log.sum(), theta)[0])
+        return torch.cat(logs), torch.cat(scores)
+
+    def by_block(self, values: Tensor) -> Tensor:
+        """Sums. [N, ...] -> [blocks, ...]."""
+        return torch.zeros(int(self.blocks.max()) + 1, *values.shape[1:]).index_add_(0, self.blocks, values)

@@ -1,0 +1,52 @@
+"""The paper's own fit (Equation 6): a Q-network and the physics, learned together under a Bellman penalty."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from steadyhand.beliefs.belief import Belief
+from steadyhand.beliefs.likelihood import Likelihood
+from steadyhand.people.soft_value import LOG_RANGE, backup, mlp, soft_maximum
+from steadyhand.scenes.options import NEVER
+
+BATCH, RATE, HIDDEN = 128, 1e-3, 64
+RHO = 0.3  # on squared errors in units of τ
+
+
+def penalty_steps(
+    likelihood: Likelihood, start: Belief, constraints: Tensor, updates: int
+) -> Iterator[Belief]:
+    """Minimise mean −ln π_θ(a | s) + ρ/2 mean δ²_θ,φ(s, a), and yield the belief after every hundred steps.
+
+    `constraints` are situations from random play. One network serves all goals. Of the amortized
+    value this uses the world and γ alone, and `start` gives the person's delay and swaps.
+    """
+    world, gamma = likelihood.value.world, likelihood.value.gamma
+    options, seen, meant = world.options, likelihood.seen(start), likelihood.meant(start)
+    network = mlp(world.feature_size, HIDDEN, 3, 1 + options.valid.numel())
+    log_physics = torch.zeros(len(world.physics), requires_grad=True)
+    adam = torch.optim.Adam([*network.parameters(), log_physics], RATE, fused=True)
+
+    def q(x: Tensor) -> Tensor:
+        level, advantage = network(world.features(x)).split([1, options.valid.numel()], -1)
+        advantage = advantage.unflatten(-1, options.valid.shape)
+        relative = level[..., None] / world.temperature + advantage - advantage[..., :1]
+        return torch.where(options.valid, relative, NEVER)
+
+    for update in range(updates):
+        rows = torch.randint(len(seen), (BATCH,))
+        x = torch.cat([seen[rows], constraints[torch.randint(len(constraints), (BATCH,))]])
+        present, after = q(x), world.moves(x, log_physics.exp())
+        error = present - backup(world, after, world.temperature * soft_maximum(q(after), options), gamma)
+        surprise = -likelihood.of_q(
+            present[:BATCH], meant[rows], likelihood.allowed[rows], Belief.real(0).theta
+        )
+        adam.param_groups[0]["lr"] = RATE * min(1.0, 3 * (1 - update / updates))
+        adam.zero_grad()
+        (surprise.mean() + RHO / 2 * error[:, options.valid].square().mean()).backward()
+        adam.step()
+        log_physics.data.clamp_(*LOG_RANGE)
+        if update % 100 == 99 or update == updates - 1:
+            yield replace(start, theta=torch.cat([log_physics.detach(), start.theta[-2:]]))

@@ -1,0 +1,53 @@
+"""Steps of the live scene, kept to learn from."""
+
+from dataclasses import dataclass, fields
+
+import torch
+from torch import Tensor
+
+
+@dataclass
+class Steps:
+    x: Tensor  # [N, D] situations
+    choice: Tensor  # [N, G]
+    reward: Tensor
+    after: Tensor  # [N, D]
+    terminated: Tensor  # a time-out is not a termination
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def columns(self) -> dict[str, Tensor]:
+        return {f.name: getattr(self, f.name) for f in fields(self)}
+
+    def __getitem__(self, rows: Tensor | slice) -> "Steps":
+        return Steps(*(column[rows] for column in self.columns().values()))
+
+
+class Replay:
+    """A ring of preallocated storage."""
+
+    def __init__(self, capacity: int) -> None:
+        self.capacity, self.added = capacity, 0
+        self.storage: Steps | None = None
+
+    def __len__(self) -> int:
+        return min(self.added, self.capacity)
+
+    def add(self, steps: Steps) -> None:
+        if self.storage is None:
+            self.storage = Steps(
+                *(c.new_empty(self.capacity, *c.shape[1:]) for c in steps.columns().values())
+            )
+        rows = torch.arange(self.added, self.added + len(steps)) % self.capacity
+        for stored, new in zip(self.storage.columns().values(), steps.columns().values(), strict=True):
+            stored[rows] = new
+        self.added += len(steps)
+
+    def all(self) -> Steps:
+        assert self.storage is not None
+        return self.storage[: len(self)]
+
+    def sample(self, n: int) -> Steps:
+        assert self.storage is not None
+        return self.storage[torch.randint(len(self), (n,))]
