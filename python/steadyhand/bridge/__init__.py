@@ -1,0 +1,1 @@
+"""ML-Agents' formats: .demo files, the ONNX contract and the wire protocol."""

@@ -1,0 +1,85 @@
+"""A person's recordings, checked and made ready to learn from."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from steadyhand.assist.trial import Episode
+from steadyhand.bridge.demo import EmptyRecording, demo_files, read_demo
+from steadyhand.bridge.recording import Recording, merge
+from steadyhand.errors import InputError
+from steadyhand.people.play import MIN_DECISIONS, Play
+from steadyhand.scenes.spec import Spec
+
+log = logging.getLogger(__name__)
+
+
+def load_recordings(path: Path) -> list[Recording]:
+    """A file or a folder. Files that hold nothing are skipped by name, if others hold something."""
+    usable, idle, faults = [], [], []
+    for file in demo_files(path):
+        try:
+            recording = read_demo(file)
+            if idleness := recording.idleness():
+                idle.append(idleness)
+            else:
+                usable.append(recording)
+                faults += recording.faults()
+        except EmptyRecording as error:
+            idle.append(str(error))
+        except InputError as error:
+            faults.append(str(error))
+    if faults or not usable:
+        raise InputError("\n".join(faults + idle))
+    for warning in [f"Skipped: {line}" for line in idle] + [line for r in usable for line in r.warnings()]:
+        log.warning(warning)
+    if (decisions := sum(int((~r.last).sum()) for r in usable)) < MIN_DECISIONS:
+        raise InputError(
+            f"{path} holds {decisions} decisions, and at least {MIN_DECISIONS} are needed. Record more."
+        )
+    return usable
+
+
+def as_play(recordings: list[Recording], spec: Spec, goal_indices: Sequence[int] = ()) -> Play:
+    """The person's own inputs, also where an assistant acted for them. `spec` is the scene's."""
+    for recording in recordings:
+        recording.spec.require_match(recording.source, spec, "the scene")
+    whole = merge(recordings)
+    offered = [i for i in range(whole.spec.observation_size) if i not in whole.spec.pilot_columns()]
+    position = dict(
+        zip((i for i in range(spec.observation_size) if i not in spec.pilot_columns()), offered, strict=True)
+    )
+    x = whole.observations[:, [position[i] for i in spec.situation_columns(goal_indices)]]
+    acted = ~whole.last
+    arrays = x[acted], whole.inputs()[acted], whole.masks[acted].astype(np.float32), whole.steps[acted]
+    return Play(*map(torch.from_numpy, (*arrays, np.concatenate([_returns_alone(r) for r in recordings]))))
+
+
+def _returns_alone(recording: Recording) -> np.ndarray:
+    """Of ended episodes with no assistance in them. A recording with no rewards at all has none to give."""
+    assisted = np.bincount(recording.episodes, (recording.assistance > 0) & ~recording.last) > 0
+    counted = recording.done[recording.last] & ~assisted & recording.rewards.any()
+    return np.bincount(recording.episodes, recording.rewards)[counted].astype(np.float32)
+
+
+def as_recording(episodes: list[Episode], spec: Spec) -> Recording:
+    """Simulated play, as Unity's recorder would have seen it."""
+    observations = torch.cat([e.observations for e in episodes]).numpy()
+    no_action, no_reward = torch.full((1, spec.action_size), torch.nan), torch.zeros(1)
+    ends = np.cumsum([len(e.observations) for e in episodes]) - 1
+    terminated, truncated = np.zeros((2, len(observations)), bool)
+    terminated[ends] = [e.terminated for e in episodes]
+    truncated[ends] = ~terminated[ends]
+    return Recording(
+        "simulated play",
+        spec,
+        observations,
+        torch.cat([part for e in episodes for part in (e.actions, no_action)]).numpy(),
+        torch.cat([part for e in episodes for part in (no_reward, e.rewards)]).numpy(),
+        terminated,
+        truncated,
+        np.ones((len(observations), sum(spec.branches)), bool),
+    )
