@@ -1,0 +1,1 @@
+"""The `steadyhand` command. Each command imports what it needs when it runs, so help is instant."""

@@ -1,0 +1,45 @@
+"""Options and output that several commands share."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from steadyhand.errors import InputError
+
+MAX_EPISODES = 100_000
+
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Seed = Annotated[int, Option(min=0, max=2**31 - 2**16, help="The same seed gives the same result.")]
+Episodes = Annotated[int, Option(min=1, max=MAX_EPISODES)]
+Overwrite = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
+Assistance = Annotated[float, Option(min=0, max=1, help="The slider: 0 leaves the input alone.")]
+PERSON_HELP = "expert, misguided:gravity=0.4,…, late:delay=3,…, none, or recordings to clone."
+
+
+def require_new(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise InputError(f"{path} already exists. Choose another name, or add --force to replace it.")
+
+
+def one_thread() -> None:
+    """Batches here are too small to gain from more, and a trainer may need the other cores."""
+    import torch
+
+    torch.set_num_threads(1)
+
+
+def print_figures(figures: dict[str, Any], as_json: bool) -> None:
+    """A table of the `alone` and `assisted` rows."""
+    if as_json:
+        print(json.dumps(figures))
+        return
+    names = [name for name in ("success", "crash", "return", "override") if name in figures["assisted"]]
+    print(" " * 8 + "".join(f"{name:>10}" for name in names))
+    for arm in ("alone", "assisted"):
+        if row := figures.get(arm):
+            cells = (
+                format(row[name], "10.1f" if name == "return" else "10.1%") for name in names if name in row
+            )
+            print(f"{arm:<8}" + "".join(cells))

@@ -1,0 +1,102 @@
+"""Commands on recordings and models."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from steadyhand.cli.common import Json, Overwrite, require_new
+from steadyhand.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def inspect(file: Annotated[Path, Argument(help="A .demo or an .onnx file.")], as_json: Json = False) -> None:
+    """Describe a recording, or check that Unity will accept a model."""
+    facts = _model_facts(file) if file.suffix.lower() == ".onnx" else _recording_facts(file)
+    if as_json:
+        print(json.dumps(facts))
+    else:
+        sensors = [f"{sensor['name'] or 'unnamed'} {sensor['shape']}" for sensor in facts["sensors"]]
+        for name, value in (facts | {"sensors": ", ".join(sensors)}).items():
+            if name not in ("warnings", "problems"):
+                print(f"{name.replace('_', ' ') + ':':<20}{value}")
+        for line in facts.get("warnings", []):
+            print(f"Warning: {line}")
+    if facts.get("problems"):
+        raise InputError(f"Unity would not accept {file}. {' '.join(facts['problems'])} Export it again.")
+
+
+def _recording_facts(file: Path) -> dict[str, Any]:
+    from steadyhand.bridge.demo import read_demo
+
+    recording = read_demo(file)
+    spec = recording.spec
+    return {
+        "behavior": spec.behavior,
+        "records": len(recording),
+        "episodes_ended": int(recording.done.sum()),
+        "assisted_records": int((recording.assistance > 0).sum()),
+        "sensors": [{"name": s.name, "shape": list(s.shape), "goal": s.is_goal} for s in spec.sensors],
+        "continuous_actions": spec.continuous,
+        "discrete_branches": list(spec.branches),
+        "warnings": recording.warnings(),
+    }
+
+
+def _model_facts(file: Path) -> dict[str, Any]:
+    from steadyhand.bridge.contract import Model
+
+    model = Model.load(file)
+    return {
+        "unity_accepts": not model.problems,
+        "sensors": [{"name": f"obs_{i}", "shape": list(shape)} for i, shape in enumerate(model.shapes)],
+        "continuous_actions": model.continuous,
+        "discrete_branches": list(model.branches),
+        "memory_size": model.memory_size,
+        "problems": model.problems,
+    }
+
+
+def convert(
+    inputs: Annotated[list[Path], Argument(help=".demo files, .csv files, or folders of .demo files.")],
+    out: Annotated[Path, Argument(help="A .demo or a .csv file.")],
+    like: Annotated[
+        Path | None, Option(help="A recording with the CSV's behavior, sensors and actions.")
+    ] = None,
+    behavior: Annotated[str | None, Option(help="The CSV's behavior name.")] = None,
+    continuous: Annotated[int | None, Option(min=0, help="How many of its actions are continuous.")] = None,
+    branches: Annotated[str | None, Option(help="Its discrete branch sizes, such as 2,3.")] = None,
+    force: Overwrite = False,
+) -> None:
+    """Turn .demo files into CSV and back, or merge several into one."""
+    from steadyhand.bridge.demo import EmptyRecording, demo_files, read_demo, write_demo
+    from steadyhand.bridge.recording import merge
+    from steadyhand.bridge.table import Hints, read_csv, write_csv
+
+    write = {".demo": write_demo, ".csv": write_csv}.get(out.suffix.lower())
+    if not write:
+        raise InputError(f"{out} must end in .demo or .csv.")
+    require_new(out, force)
+    hints = Hints(read_demo(like).spec if like else None, behavior, continuous, _sizes(branches))
+    files, recordings = [file for path in inputs for file in demo_files(path)], []
+    for file in files:
+        try:
+            recordings.append(read_demo(file) if file.suffix.lower() == ".demo" else read_csv(file, hints))
+        except EmptyRecording as error:
+            if not recordings and file == files[-1]:
+                raise
+            log.warning("Skipped: %s", error)
+    for line in (line for recording in recordings for line in recording.warnings()):
+        log.warning(line)
+    write(out, whole := merge(recordings))
+    print(f"Wrote {len(whole)} records in {whole.episodes[-1] + 1} episodes to {out}.")
+
+
+def _sizes(text: str | None) -> tuple[int, ...] | None:
+    parts = (text or "").replace(",", " ").split()
+    if not all(part.isdecimal() and 0 < int(part) <= 1024 for part in parts):
+        raise InputError(f"--branches is {text!r}. Give sizes from 1 to 1024, such as 2,3.")
+    return tuple(map(int, parts)) or None

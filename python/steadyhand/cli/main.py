@@ -1,0 +1,29 @@
+import sys
+
+import typer
+
+from steadyhand.cli.files import convert, inspect
+from steadyhand.cli.playing import evaluate, player, record
+from steadyhand.cli.quickstart import quickstart
+from steadyhand.cli.train import train
+from steadyhand.errors import Disconnected, InputError
+from steadyhand.logs import show_logs
+
+app = typer.Typer(
+    help="Learns how a person steers, then helps them steer.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (quickstart, record, player, train, evaluate, inspect, convert):
+    app.command()(command)
+
+
+def main() -> None:
+    show_logs()
+    try:
+        app(prog_name="steadyhand")
+    except (InputError, Disconnected) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,1 @@
+"""Runs: the batched driver, checkpoints, and evaluation of what they export."""

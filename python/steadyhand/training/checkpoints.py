@@ -1,0 +1,55 @@
+"""Checkpoints hold tensors and plain values only, so opening one runs no code."""
+
+import io
+import pickle
+import re
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from steadyhand.errors import InputError
+from steadyhand.files import write_atomically
+
+FORMAT_VERSION = 1
+LATEST = "checkpoint.pt"  # the name that --initialize-from looks for
+
+
+def save(folder: Path, step: int, keep: int, identity: dict[str, Any], state: dict[str, Any]) -> None:
+    """`identity` is whatever another run must share to make sense of `state`."""
+    file = io.BytesIO()
+    torch.save({"steadyhand_format_version": FORMAT_VERSION, "identity": identity, "state": state}, file)
+    write_atomically(folder / LATEST, file.getvalue())
+    write_atomically(folder / f"{folder.name}-{step}.pt", file.getvalue())
+    if keep > 0:
+        for old in numbered(folder)[:-keep]:
+            old.unlink()
+
+
+def numbered(folder: Path) -> list[Path]:
+    """Oldest first."""
+    pattern = re.compile(re.escape(folder.name) + r"-(\d+)\.pt")
+    steps = {path: int(match[1]) for path in folder.glob("*.pt") if (match := pattern.fullmatch(path.name))}
+    return sorted(steps, key=steps.__getitem__)
+
+
+def load(path: Path, identity: dict[str, Any]) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"There is no checkpoint at {path}. Check the run id, or start afresh with --force.")
+    try:
+        saved = torch.load(path, map_location="cpu", weights_only=True)
+        version = saved["steadyhand_format_version"]
+    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, TypeError, ValueError):
+        raise InputError(
+            f"{path} is damaged, or is not a Steadyhand checkpoint. Copy a numbered checkpoint over it, or "
+            "start from another run."
+        ) from None
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path} has format version {version}, from a newer Steadyhand. Upgrade to open it.")
+    for key, value in identity.items():
+        if saved["identity"].get(key) != value:
+            raise InputError(
+                f"{path} was trained with {key} = {saved['identity'].get(key)}, but this run has {value}. "
+                "Change it back, or train afresh."
+            )
+    return saved["state"]

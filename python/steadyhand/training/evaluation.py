@@ -1,0 +1,124 @@
+"""A simulated or cloned person plays, alone and through an exported file in onnxruntime."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from mlagents_envs.side_channel.engine_configuration_channel import EngineConfigurationChannel
+from mlagents_envs.side_channel.side_channel_manager import SideChannelManager
+from torch import Tensor
+
+from steadyhand.assist.trial import Arm, Score, Trial
+from steadyhand.bridge.contract import Model
+from steadyhand.bridge.demonstrations import as_play, load_recordings
+from steadyhand.bridge.wire import Connection
+from steadyhand.errors import InputError
+from steadyhand.people.clone import Clone
+from steadyhand.people.named import named_person
+from steadyhand.people.person import Person
+from steadyhand.scenes.options import Options
+from steadyhand.scenes.policy import Policy
+from steadyhand.scenes.scene import Scene
+from steadyhand.scenes.simulation import Simulation
+from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, Spec
+from steadyhand.scenes.stream import Stream, play_out
+
+AGENTS = 128
+
+
+class Exported(Policy):
+    def __init__(self, model: Model, spec: Spec, scene: str) -> None:
+        super().__init__()
+        model.require_fit(spec, scene)
+        self.model, self.columns, self.memory_size = (
+            model,
+            list(range(spec.observation_size)),
+            model.memory_size,
+        )
+
+    def forward(self, seen: Tensor, mask: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        actions, after = self.model(seen.numpy(), mask.numpy(), memory.numpy())
+        return torch.from_numpy(actions), torch.from_numpy(after)
+
+
+def is_recording(person: str) -> bool:
+    return person.lower().endswith(".demo") or "/" in person or Path(person).is_dir()
+
+
+def find_person(text: str, spec: Spec, scene: Scene | None, seed: int) -> Person:
+    """A name, which needs a bundled scene, or recordings to clone."""
+    if is_recording(text):
+        torch.manual_seed(seed)
+        return Clone(as_play(load_recordings(Path(text)), spec), Options(spec.continuous, spec.branches))
+    return named_person(text, spec, scene)
+
+
+def simulate(scene: Scene, person: Person, arm: Arm, episodes: int, seed: int, keep: bool = False) -> Score:
+    trial = Trial(
+        scene.spec, scene.spec.situation_columns(), person, [arm], episodes, seed + 1, episodes * keep
+    )
+    play_out(Simulation(scene, min(episodes, AGENTS)), trial, seed)
+    return trial.scores()[0]
+
+
+def _arms(model: Model, spec: Spec, scene: str, person: str | None, assistance: float) -> list[Arm]:
+    assisted = Arm("assisted", Exported(model, spec, scene), assistance)
+    return [Arm("alone"), assisted] if person else [assisted]
+
+
+def evaluate_bundled(
+    model: Model,
+    scene: Scene,
+    person: str | None,
+    episodes: int,
+    seed: int,
+    assistance: float = DEFAULT_ASSISTANCE,
+) -> dict[str, dict[str, float]]:
+    """Alone and assisted, from the same starts."""
+    arms = _arms(model, scene.spec, f"the {scene.name} scene", person, assistance)
+    who = find_person(person or "none", scene.spec, scene, seed)
+    return _figures(arms, [simulate(scene, who, arm, episodes, seed) for arm in arms], scene)
+
+
+def evaluate_live(
+    model: Model,
+    connection: Connection,
+    person: str | None,
+    episodes: int,
+    seed: int,
+    assistance: float,
+    time_scale: float,
+) -> dict[str, dict[str, float]]:
+    """On a user's own scene, where episodes alone and assisted take turns."""
+    engine = EngineConfigurationChannel()
+    engine.set_configuration_parameters(time_scale=time_scale, target_frame_rate=-1, capture_frame_rate=60)
+    connection.greet(seed)
+    connection.send(None, bytes(SideChannelManager([engine]).generate_side_channel_messages()))
+    reports = connection.receive()
+    if len(behaviors := {spec.behavior for spec in connection.specs.values()}) != 1:
+        raise InputError(
+            f"The scene asks for decisions for {', '.join(sorted(behaviors)) or 'no behavior'}. "
+            "Leave Behavior Type at Default on the one to evaluate, and change it on the others."
+        )
+    spec = next(iter(connection.specs.values()))
+    arms = _arms(model, spec, "the scene", person, assistance)
+    trial = Trial(
+        spec, spec.situation_columns(), find_person(person or "none", spec, None, seed), arms, episodes, seed
+    )
+    stream = Stream(spec, trial)
+    while not trial.finished:
+        connection.send({name: stream.step(some) for name, some in reports.items()})
+        reports = connection.receive()
+    return _figures(arms, trial.scores(), None)
+
+
+def _figures(
+    arms: Sequence[Arm], scores: Sequence[Score], scene: Scene | None
+) -> dict[str, dict[str, float]]:
+    figures = {}
+    for arm, score in zip(arms, scores, strict=True):
+        row = score.figures(scene)
+        if not arm.policy:
+            del row["override"]
+        figures[arm.name] = row
+    return figures

@@ -1,0 +1,141 @@
+"""mlagents-learn's Trainer and Policy, as thin covers for a Steadyhand run."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from mlagents.torch_utils import default_device, torch
+from mlagents.trainers.action_info import ActionInfo
+from mlagents.trainers.behavior_id_utils import BehaviorIdentifiers, get_global_agent_id
+from mlagents.trainers.policy import Policy
+from mlagents.trainers.settings import NetworkSettings, TrainerSettings
+from mlagents.trainers.trainer import Trainer
+from mlagents.trainers.trajectory import Trajectory
+from mlagents_envs.base_env import ActionTuple, BehaviorSpec, DecisionSteps, ObservationType
+
+from steadyhand.errors import InputError
+from steadyhand.logs import show_logs
+from steadyhand.scenes.reports import Reports
+from steadyhand.scenes.spec import Sensor, Spec
+from steadyhand_trainers.settings import TRAINER_TYPE, make_plan
+
+if TYPE_CHECKING:
+    from steadyhand.training.run import Run
+
+
+@contextmanager
+def _ours() -> Iterator[None]:
+    """Our code runs on the CPU even where ML-Agents defaults to CUDA, and bad input gives no traceback."""
+    try:
+        with nullcontext() if default_device().type == "cpu" else torch.device("cpu"):
+            yield
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+
+
+class StreamPolicy(Policy):
+    """Decisions reach the run as they are asked for; ends of episodes come through trajectories."""
+
+    def __init__(self, run: "Run", behavior_spec: BehaviorSpec) -> None:
+        super().__init__(run.plan.seed, behavior_spec, NetworkSettings())
+        self.run, self.spec = run, run.spec
+
+    def get_action(self, decision_requests: DecisionSteps, worker_id: int = 0) -> ActionInfo:
+        n, blocked = len(decision_requests), decision_requests.action_mask
+        if not n:
+            return ActionInfo.empty()
+        reports = Reports(
+            np.array([get_global_agent_id(worker_id, agent) for agent in decision_requests.agent_id]),
+            np.hstack([sensor.reshape(n, -1) for sensor in decision_requests.obs]),
+            decision_requests.reward + decision_requests.group_reward,
+            np.zeros(n, bool),
+            np.zeros(n, bool),
+            ~np.hstack(blocked) if blocked else np.ones((n, sum(self.spec.branches)), bool),
+        )
+        with _ours():
+            rows = self.run.stream.step(reports)
+        action = ActionTuple(
+            rows[:, : self.spec.continuous], rows[:, self.spec.continuous :].astype(np.int32)
+        )
+        return ActionInfo(action, action, {"action": action}, list(decision_requests.agent_id))
+
+    def end(self, trajectories: list[Trajectory]) -> None:
+        lasts = [trajectory.steps[-1] for trajectory in trajectories]
+        cut = np.array([last.interrupted for last in lasts], bool)
+        self.run.stream.step(
+            Reports(
+                np.array([trajectory.agent_id for trajectory in trajectories]),
+                np.array([np.concatenate(trajectory.next_obs, None) for trajectory in trajectories]),
+                np.array([last.reward + last.group_reward for last in lasts], np.float32),
+                ~cut,
+                cut,
+                np.ones((len(cut), sum(self.spec.branches)), bool),
+            )
+        )
+
+
+class InverseSoftQTrainer(Trainer):
+    def __init__(
+        self,
+        behavior_name: str,
+        reward_buff_cap: int,
+        trainer_settings: TrainerSettings,
+        training: bool,
+        load: bool,
+        seed: int,
+        artifact_path: str,
+    ) -> None:
+        super().__init__(behavior_name, trainer_settings, training, load, artifact_path, reward_buff_cap)
+        show_logs()
+        with _ours():
+            self.plan = make_plan(Path(artifact_path), trainer_settings, seed, load, not training)
+        self.run: Run | None = None
+
+    @staticmethod
+    def get_trainer_name() -> str:
+        return TRAINER_TYPE
+
+    @property
+    def get_step(self) -> int:
+        return self.run.step if self.run else 0
+
+    @property
+    def should_still_train(self) -> bool:
+        return self.is_training and not (self.run and self.run.steering.finished)
+
+    def create_policy(self, parsed_behavior_id: BehaviorIdentifiers, behavior_spec: BehaviorSpec) -> Policy:
+        from steadyhand.training.run import Run
+
+        sensors = tuple(
+            Sensor(o.name, o.shape, o.observation_type == ObservationType.GOAL_SIGNAL)
+            for o in behavior_spec.observation_specs
+        )
+        spec = Spec(self.brain_name, sensors, *behavior_spec.action_spec)
+        with _ours():  # teams of one behavior share a run
+            self.run = self.run or Run(self.plan, spec, self.stats_reporter, self.reward_buffer)
+        return StreamPolicy(self.run, behavior_spec)
+
+    def add_policy(self, parsed_behavior_id: BehaviorIdentifiers, policy: Any) -> None:
+        self.policies[parsed_behavior_id.behavior_id] = policy
+
+    def advance(self) -> None:
+        assert self.run
+        with _ours():
+            for queue in self.trajectory_queues:
+                trajectories = [queue.get_nowait() for _ in range(queue.qsize())]
+                if ended := [trajectory for trajectory in trajectories if trajectory.steps[-1].done]:
+                    self.policies[queue.behavior_id].end(ended)
+            self.run.advance()
+
+    def end_episode(self) -> None:
+        if self.run:
+            self.run.stream.forget()
+
+    def save_model(self) -> None:
+        if self.run:
+            with _ours():
+                self.run.save()
