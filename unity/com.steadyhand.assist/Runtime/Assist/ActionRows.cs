@@ -1,0 +1,15 @@
+using Unity.MLAgents.Actuators;
+
+namespace Steadyhand
+{
+    static class ActionRows
+    {
+        /// <summary>The continuous values, then one index for each branch.</summary>
+        public static void CopyTo(this ActionBuffers actions, float[] row)
+        {
+            int continuous = actions.ContinuousActions.Length;
+            for (int i = 0; i < row.Length; i++)
+                row[i] = i < continuous ? actions.ContinuousActions[i] : actions.DiscreteActions[i - continuous];
+        }
+    }
+}

@@ -1,0 +1,66 @@
+using UnityEngine;
+
+namespace Steadyhand
+{
+    /// <summary>Joins the person to one agent: buttons, haptics, and a panel that hangs from this transform.</summary>
+    [AddComponentMenu("Steadyhand/Cockpit")]
+    [DisallowMultipleComponent, RequireComponent(typeof(PilotControls))]
+    public sealed class Cockpit : MonoBehaviour
+    {
+        [Tooltip("The agent that the person steers.")]
+        public PilotInput pilot;
+
+        [Tooltip("A line on the panel that tells how to steer.")]
+        [SerializeField] string instructions = "";
+
+        PilotControls controls;
+        RecordingSwitch recording;
+        HeadTracker head;
+        Panel panel;
+
+        void Start()
+        {
+            if (!pilot)
+            {
+                Debug.LogError(SceneFacts.NoPilot, this);
+                enabled = false;
+                return;
+            }
+            controls = GetComponent<PilotControls>();
+            pilot.TryGetComponent(out recording);
+            panel = new Panel(transform, pilot, instructions);
+            pilot.Decided += Pulse;
+            head = FindAnyObjectByType<HeadTracker>();
+            if (head) head.Recentred += controls.Recentre;
+        }
+
+        void OnDestroy()
+        {
+            if (pilot) pilot.Decided -= Pulse;
+            if (head) head.Recentred -= controls.Recentre;
+            panel?.Dispose();
+        }
+
+        void Pulse()
+        {
+            if (isActiveAndEnabled) controls.Pulse(pilot.Pilot.Change);
+        }
+
+        void Update()
+        {
+            if (!pilot) return;
+            if (controls.WasPressed(Buttons.Less)) pilot.Assistance = Pilot.Nudged(pilot.Assistance, -1);
+            if (controls.WasPressed(Buttons.More)) pilot.Assistance = Pilot.Nudged(pilot.Assistance, +1);
+            if (controls.WasPressed(Buttons.Recentre) && head) head.Recentre();
+            if (controls.WasPressed(Buttons.Record)) ToggleRecording();
+            string notice = controls.TrackingLost ? "The controller is not tracked" : recording ? recording.Status : "";
+            panel.Show(notice, recording && recording.Recording);
+        }
+
+        void ToggleRecording()
+        {
+            if (recording && recording.isActiveAndEnabled) recording.Toggle();
+            else Debug.LogWarning($"{pilot.name} has no active Recording Switch. Add one to record it.", pilot);
+        }
+    }
+}

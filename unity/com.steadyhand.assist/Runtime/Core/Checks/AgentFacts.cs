@@ -1,0 +1,51 @@
+using System;
+using System.Collections.Generic;
+
+namespace Steadyhand
+{
+    /// <summary>How a piloted agent is set up, and what is wrong with that.</summary>
+    public sealed class AgentFacts
+    {
+        public string Name, Script;
+        public int Actions;
+        public string[] Actuators = Array.Empty<string>(), ImageSensors = Array.Empty<string>();
+        public bool HasHeuristic, HasRequester, PacesItself, HasRecordingSwitch;
+        public bool HasModel, ModelIsMissing, HeuristicOnly, InferenceOnly;
+
+        /// <summary>What keeps the pilot sensor from telling the truth.</summary>
+        public IEnumerable<string> InputProblems()
+        {
+            if (ModelIsMissing)
+                yield return $"{Name} refers to a model that is gone or failed to import. "
+                    + "Set Model in Behavior Parameters to an .onnx file, or to None.";
+            foreach (string actuator in Actuators)
+                yield return $"{Name} takes actions through {actuator}, whose input PilotInput cannot see. "
+                    + $"Move those actions into Behavior Parameters and {Script}.Heuristic(), and remove it.";
+            if (Actuators.Length > 0) yield break;
+            if (Actions == 0)
+                yield return $"{Name} has no actions. Set them under Actions in Behavior Parameters.";
+            if (!HasHeuristic)
+                yield return $"{Name} has no way to read the person: {Script} does not override Heuristic(). "
+                    + "Override it, and write the person's input into its action buffers.";
+        }
+
+        public IEnumerable<string> Problems()
+        {
+            foreach (string problem in InputProblems()) yield return problem;
+            foreach (string sensor in ImageSensors)
+                yield return $"{Name} has a {sensor}, and Steadyhand does not read images. "
+                    + "Use vector or ray sensors instead.";
+            if (InferenceOnly && !HasModel)
+                yield return $"{Name} is set to Inference Only, but has no model. Set Behavior Type to Default.";
+            if (HeuristicOnly && HasModel)
+                yield return $"{Name} is set to Heuristic Only, so its model never assists. "
+                    + "Set Behavior Type to Default.";
+            if (PacesItself && HasRequester)
+                yield return $"{Name} times its own decisions, and a Decision Requester speeds it up. Remove that.";
+            if (!PacesItself && !HasRequester)
+                yield return $"{Name} has no Decision Requester. Add one, unless {Script} calls RequestDecision().";
+            if (!HasRecordingSwitch)
+                yield return $"{Name} cannot be recorded from a button. Add a Recording Switch to it.";
+        }
+    }
+}
