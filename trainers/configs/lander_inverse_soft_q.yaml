@@ -5,8 +5,8 @@ behaviors:
       demo_path: demos/lander_misguided.demo
       scene: lander  # its physics are known; leave this out to learn them from the live scene
     network_settings:
-      hidden_units: 64
-      num_layers: 3
-    max_steps: 20000
+      hidden_units: 48
+      num_layers: 5
+    max_steps: 16000
     summary_freq: 2000
     checkpoint_interval: 5000

@@ -7,10 +7,9 @@ import attr
 import yaml
 from mlagents.plugins.trainer_type import register_trainer_plugins
 from mlagents.trainers.directory_utils import setup_init_path, validate_existing_directories
-from mlagents.trainers.exception import TrainerError
+from mlagents.trainers.exception import TrainerConfigError, TrainerError
 from mlagents.trainers.settings import RunOptions
 from mlagents_envs import logging_util
-from mlagents_envs.exception import UnityException
 
 from steadyhand.errors import InputError
 from steadyhand_trainers.settings import TRAINER_TYPE
@@ -35,7 +34,7 @@ def read_options(path: Path, flags: dict[str, dict[str, Any]]) -> RunOptions:
         for section, values in flags.items():
             config[section] = (config.get(section) or {}) | {k: v for k, v in values.items() if v is not None}
         options = RunOptions.from_dict(config)
-    except (TrainerError, UnityException, ValueError, TypeError, AttributeError) as error:
+    except (TrainerConfigError, TrainerError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{path} cannot be used: {error}") from None
 
     for name, trainer in options.behaviors.items():
@@ -55,7 +54,7 @@ def read_options(path: Path, flags: dict[str, dict[str, Any]]) -> RunOptions:
         validate_existing_directories(run.write_path, run.resume, run.force, run.maybe_init_path)
         if run.maybe_init_path:
             setup_init_path(options.behaviors, run.maybe_init_path)
-    except UnityException as error:
+    except TrainerError as error:
         raise InputError(f"{run.write_path}: {error}") from None
     logging_util.set_log_level(logging_util.DEBUG if options.debug else logging_util.INFO)
     return options

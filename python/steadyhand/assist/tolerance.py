@@ -9,7 +9,7 @@ from steadyhand.scenes.options import NEVER
 def tolerance(assistance: Tensor, default: float) -> Tensor:
     """α for a slider position: 1 at 0, `default` at 0.5 and 0 at 1, with straight lines between."""
     twice = 2 * assistance
-    return 1 - (1 - default) * twice.clamp(0, 1) - default * (twice - 1).clamp(0, 1)
+    return (1 - default) * (1 - twice).clamp(0, 1) + default * (2 - twice).clamp(0, 1)
 
 
 def nearest_good(q: Tensor, distance: Tensor, allowed: Tensor, alpha: Tensor) -> Tensor:

@@ -1,7 +1,6 @@
 """Inverse soft Q-learning from start to finish: train the value, fit the person, try assistants on them."""
 
 import logging
-from collections import deque
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -134,17 +133,27 @@ class InverseSoftQ:
 
     def interrupt(self) -> None:
         """Make the best of a run that stops early. A live trial cannot be had without the scene."""
-        if self.trial and not self.finished:
+        if self.finished:
+            return
+        if self.trial:
             self._decide(self.trial)
         elif (
-            self.scene and self.ground.calibrated and not self.finished and self.settings.method != "penalty"
+            self.scene and self.ground.calibrated and self.ground.ready and self.settings.method != "penalty"
         ):
             self.conclude()
 
     def _penalty_fit(self, likelihood: Likelihood, real: Belief) -> Belief:
-        pool, start = self.ground.constraints(), amortized.fit_habits(likelihood, real)
-        steps = penalty_steps(likelihood, start, pool, self.settings.penalty_updates)
-        return amortized.refine(likelihood, deque(steps, maxlen=1)[0], physics=False)
+        pool, start = self.ground.constraints(), replace(amortized.fit_habits(likelihood, real), delay=0)
+        belief, updates = start, self.settings.penalty_updates
+        for hundreds, belief in enumerate(penalty_steps(likelihood, start, pool, updates), 1):
+            if hundreds % 20 == 0:
+                log.info(
+                    "Penalty method: %d of %d updates, physics %s.",
+                    100 * hundreds,
+                    updates,
+                    belief.physics.numpy().round(2),
+                )
+        return amortized.refine(likelihood, belief, physics=False)
 
     def _stand_in(self, found: Estimate) -> Person:
         """A learned world's belief may share the value's mistakes, so a clone stands in if it fits better."""

@@ -21,7 +21,7 @@ def penalty_steps(
     """Minimise mean −ln π_θ(a | s) + ρ/2 mean δ²_θ,φ(s, a), and yield the belief after every hundred steps.
 
     `constraints` are situations from random play. One network serves all goals. Of the amortized
-    value this uses the world and γ alone, and `start` gives the person's delay and swaps.
+    value this uses the world and γ alone, and `start` gives the person's swapped controls.
     """
     world, gamma = likelihood.value.world, likelihood.value.gamma
     options, seen, meant = world.options, likelihood.seen(start), likelihood.meant(start)

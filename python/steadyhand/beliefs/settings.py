@@ -22,5 +22,5 @@ class Settings:
     learning_rate: float = 3e-3
     anneal: bool = True
     gamma: float = 0.99
-    hidden_units: int = 64
-    num_layers: int = 3
+    hidden_units: int = 128
+    num_layers: int = 2

@@ -39,7 +39,10 @@ class Model:
         options.log_severity_level = 4
         try:
             proto = onnx.load_model_from_string(content)
-            self.session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+            self.unconnected = _drop_unconnected_outputs(proto.graph)
+            self.session = onnxruntime.InferenceSession(
+                proto.SerializeToString(), options, providers=["CPUExecutionProvider"]
+            )
         except (DecodeError, *_runtime_errors()) as error:
             raise InputError(f"{source} is not a whole ONNX model. Export it again. ({error})") from None
         self.inputs = {i.name: i.shape for i in self.session.get_inputs()}
@@ -82,6 +85,8 @@ class Model:
             outputs = dict(zip(names, self.session.run(None, zeros), strict=True))
         except _runtime_errors() as error:
             return [f"It fails on all-zero inputs, which Unity runs at load: {error}"]
+        if "memory_size" in self.unconnected and "recurrent_in" not in self.inputs:
+            outputs["memory_size"] = np.zeros(1, np.float32)  # Unity warns, and reads it as 0
         if missing := [name for name in ("version_number", "memory_size") if name not in outputs]:
             return [f"The output {name} is missing." for name in missing]
         problems = (
@@ -151,6 +156,16 @@ def _runtime_errors() -> tuple[type[Exception], ...]:
     """onnxruntime's errors share no base class."""
     state = onnxruntime.capi.onnxruntime_pybind11_state
     return tuple(v for v in vars(state).values() if isinstance(v, type) and issubclass(v, Exception))
+
+
+def _drop_unconnected_outputs(graph: onnx.GraphProto) -> list[str]:
+    """Unity's importer skips them, and some stock exports have one; onnxruntime would refuse the file."""
+    made = {name for node in graph.node for name in node.output}
+    made |= {tensor.name for tensor in (*graph.initializer, *graph.input)}
+    unconnected = [output for output in graph.output if output.name not in made]
+    for output in unconnected:
+        graph.output.remove(output)
+    return [output.name for output in unconnected]
 
 
 def _import_problems(proto: onnx.ModelProto) -> list[str]:

@@ -23,7 +23,7 @@ def inspect(file: Annotated[Path, Argument(help="A .demo or an .onnx file.")], a
         for name, value in (facts | {"sensors": ", ".join(sensors)}).items():
             if name not in ("warnings", "problems"):
                 print(f"{name.replace('_', ' ') + ':':<20}{value}")
-        for line in facts.get("warnings", []):
+        for line in facts["warnings"]:
             print(f"Warning: {line}")
     if facts.get("problems"):
         raise InputError(f"Unity would not accept {file}. {' '.join(facts['problems'])} Export it again.")
@@ -57,6 +57,7 @@ def _model_facts(file: Path) -> dict[str, Any]:
         "discrete_branches": list(model.branches),
         "memory_size": model.memory_size,
         "problems": model.problems,
+        "warnings": [f"The output {name} is connected to nothing." for name in model.unconnected],
     }
 
 

@@ -18,7 +18,7 @@ from steadyhand.people.value_iteration import improve, practice
 from steadyhand.scenes import find_scene
 from steadyhand.scenes.world import KnownWorld
 
-HIDDEN, LAYERS, UPDATES, BATCH, RATE, SEED = 96, 4, 60_000, 512, 2e-3, 1_000_003
+HIDDEN, LAYERS, UPDATES, BATCH, RATE, SEED = 64, 6, 60_000, 512, 2e-3, 1_000_003
 
 
 def weights_path(scene_name: str) -> Path:

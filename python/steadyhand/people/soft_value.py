@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from steadyhand.scenes.options import NEVER, Options
 from steadyhand.scenes.world import World
 
-LOG_RANGE = (math.log(0.3), math.log(2.5))  # the beliefs that a value is trained for
+LOG_RANGE = (math.log(0.33), math.log(2.3))  # the beliefs that a value is trained for
 
 
 def mlp(inputs: int, hidden: int, layers: int, outputs: int) -> nn.Sequential:
@@ -41,23 +41,33 @@ def backup(world: World, after: Tensor, value: Tensor, gamma: float) -> Tensor:
 
 
 class SoftValue(nn.Module):
-    """W(x, φ), and through one step of the world under φ, Q(x, ·, φ)."""
+    """W(x, φ), and through one step of the world under φ, Q(x, ·, φ).
 
-    def __init__(self, world: World, gamma: float = 0.99, hidden: int = 64, layers: int = 3) -> None:
+    The belief scales and shifts the first layer, as physics scales motion; residual layers follow.
+    """
+
+    def __init__(self, world: World, gamma: float = 0.99, hidden: int = 48, layers: int = 5) -> None:
         super().__init__()
         self.world, self.gamma = world, gamma
         self.situation = nn.Linear(world.feature_size, hidden)
-        self.belief = nn.Linear(len(world.physics), hidden, bias=False)
-        self.rest = nn.Sequential(nn.SiLU(inplace=True), *mlp(hidden, hidden, layers - 1, 1))
-        nn.init.constant_(self.rest.get_parameter(f"{len(self.rest) - 1}.bias"), 0.5)  # hope explores
+        self.scale, self.shift = (nn.Linear(len(world.physics), hidden, bias=False) for _ in range(2))
+        self.layers = nn.ModuleList(nn.Linear(hidden, hidden) for _ in range(layers - 1))
+        self.head = nn.Linear(hidden, 1)
+        self.scale.weight.data *= 0.3
+        self.head.bias.data.fill_(0.5)  # hope explores
 
     def weights(self) -> list[nn.Parameter]:
         """Without the world's."""
-        return [*self.situation.parameters(), *self.belief.parameters(), *self.rest.parameters()]
+        return [weight for name, weight in self.named_parameters() if not name.startswith("world.")]
 
     def forward(self, x: Tensor, physics: Tensor) -> Tensor:
         """[..., D], [..., P] -> [...]."""
-        return self.rest(self.situation(self.world.features(x)) + self.belief(2 * physics.log()))[..., 0]
+        belief = 2 * physics.log()
+        h = torch.addcmul(self.shift(belief), self.situation(self.world.features(x)), 1 + self.scale(belief))
+        h = nn.functional.silu(h, inplace=True)
+        for layer in self.layers:
+            h = h + nn.functional.silu(layer(h), inplace=True)
+        return self.head(h)[..., 0]
 
     def q(self, x: Tensor, physics: Tensor, surprise: Tensor | None = None) -> Tensor:
         """[..., D], [..., P] -> [..., G, K]. `surprise` [..., D] is added to every next situation."""

@@ -13,11 +13,11 @@ from steadyhand.scenes.scene import Scene
 Batch = tuple[Tensor, Tensor, Tensor]  # situations, physics, and what W should be there
 
 LIMIT = 6.0  # on |W|, in reward scales; keeps an untrained network from feeding on itself
-FLIGHTS, FLEETS, STRETCH = 512, 8, 16
-TRACE = 0.8
+FLIGHTS, FLEETS, STRETCH = 512, 8, 32
+TRACE = 0.96
 
 
-def draw_beliefs(n: int, size: int, real: float = 0.2) -> Tensor:
+def draw_beliefs(n: int, size: int, real: float = 0.1) -> Tensor:
     """Log-uniform physics, of which a share is exactly real, since assistance acts on those. [n, size]."""
     low, high = LOG_RANGE
     return ((low + (high - low) * torch.rand(n, size)) * (torch.rand(n, 1) > real)).exp()
@@ -28,8 +28,11 @@ def target(value: SoftValue, q: Tensor) -> Tensor:
 
 
 def improve(value: SoftValue, optimizer: Optimizer, batch: Batch, rate: float) -> float:
+    """Early steps heed large errors, which spread the rewards; later ones the small, which sway choices."""
     x, physics, wanted = batch
-    loss = nn.functional.smooth_l1_loss(value(x, physics), wanted, beta=0.3)
+    loss = nn.functional.smooth_l1_loss(
+        value(x, physics), wanted, beta=0.3 if optimizer.steps < 1500 else 0.05
+    )
     optimizer.step(loss, rate)
     return loss.item()
 
@@ -37,14 +40,17 @@ def improve(value: SoftValue, optimizer: Optimizer, batch: Batch, rate: float) -
 def practice(value: SoftValue, scene: Scene, batch_size: int) -> Iterator[Batch]:
     """Endless batches from imagined flights by people of every belief.
 
-    Most fly in the world they believe in, and their targets carry later Bellman errors back along the
-    flight (a λ-return). A quarter fly in the real one, which is where recordings are made.
+    Many set out in the real world, which is where recordings are made. From there they go on in the world
+    they believe in, where their targets carry later Bellman errors back along the flight (a λ-return).
     """
 
     def fresh(n: int) -> list[Tensor]:
-        x = torch.where(torch.rand(n, 1) < 0.4, scene.start(n, None), scene.anywhere(n, None))
+        x = torch.where(torch.rand(n, 1) < 0.5, scene.start(n, None), scene.anywhere(n, None))
         noise = (1.2 * torch.rand(n, 1, 1) - 0.8).exp()
-        return [x, draw_beliefs(n, len(scene.physics)), torch.rand(n) < 0.25, noise]
+        physics = draw_beliefs(n, len(scene.physics))
+        for _ in range(2):
+            physics = torch.where(scene.hopeless(physics)[:, None], draw_beliefs(*physics.shape), physics)
+        return [x, physics, torch.rand(n) < 0.6, noise]
 
     @torch.no_grad()
     def fly(fleet: list[Tensor]) -> Batch:
@@ -57,6 +63,7 @@ def practice(value: SoftValue, scene: Scene, batch_size: int) -> Iterator[Batch]
             over = (scene.outcome(after, action).end > 0) | (torch.rand(len(x)) < 0.01)
             steps.append((x.clone(), physics.clone(), target(value, q), value(x, physics), over | in_reality))
             x[:] = after
+            in_reality &= torch.rand(len(x)) > 0.03
             rows = over.nonzero()[:, 0]
             for old, new in zip(fleet, fresh(len(rows)), strict=True):
                 old[rows] = new

@@ -83,6 +83,9 @@ class Lander(Scene):
         crash = (down & rough) | lost
         return down & ~crash & ((px - pad).abs() <= PAD_HALF_WIDTH), crash
 
+    def hopeless(self, physics: Tensor) -> Tensor:
+        return MAIN_POWER * physics[..., 1] < 1.13 * GRAVITY * physics[..., 0]
+
     def features(self, x: Tensor) -> Tensor:
         px, py, vx, vy, angle, spin, pad = x.split(1, -1)
         near_ground = 2 * (py.clamp(min=0) + 0.01).sqrt() - 1.5

@@ -50,5 +50,9 @@ class Scene(ABC):
         """Whether an episode that stops in x is a success, and whether it is a crash."""
 
     @abstractmethod
+    def hopeless(self, physics: Tensor) -> Tensor:
+        """Whether nobody could succeed under these physics, so few believe in them. [..., P] -> [...]."""
+
+    @abstractmethod
     def features(self, x: Tensor) -> Tensor:
         """Inputs for a value network, each of about unit size."""

@@ -1,5 +1,6 @@
 """Reports from agents that decide at different steps, as batches of decisions and transitions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -108,10 +109,13 @@ class Stream:
         )
 
 
-def play_out(stage: Stage, steering: Steering, seed: int) -> None:
+def play_out(
+    stage: Stage, steering: Steering, seed: int, each_step: Callable[[], None] = lambda: None
+) -> None:
     stream, reports = Stream(stage.spec, steering), stage.reset(seed)
     while True:
         actions = stream.step(reports)
         if steering.finished:
             return
         reports = stage.step(actions)
+        each_step()

@@ -121,8 +121,7 @@ class Driver:
         returns: deque[float] = deque(maxlen=self.lessons.get_minimum_reward_buffer_size(name))
         run = Run(self.plans[name], spec, StatsReporter(name), returns)
         if not self.runs:
-            for writer in register_stats_writer_plugins(self.options):
-                StatsReporter.add_writer(writer)
+            StatsReporter.writers = register_stats_writer_plugins(self.options)
             self.logs.mkdir(parents=True, exist_ok=True)
             if not self.options.checkpoint_settings.inference:
                 config = yaml.safe_dump(self.options.as_dict(), sort_keys=False)

@@ -1,11 +1,14 @@
 """A simulated or cloned person plays, alone and through an exported file in onnxruntime."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 from mlagents_envs.side_channel.engine_configuration_channel import EngineConfigurationChannel
 from mlagents_envs.side_channel.side_channel_manager import SideChannelManager
+from rich.console import Console
+from rich.progress import Progress
 from torch import Tensor
 
 from steadyhand.assist.trial import Arm, Score, Trial
@@ -53,11 +56,22 @@ def find_person(text: str, spec: Spec, scene: Scene | None, seed: int) -> Person
     return named_person(text, spec, scene)
 
 
+@contextmanager
+def _progress(trial: Trial) -> Iterator[Callable[[], None]]:
+    console = Console(stderr=True)
+    with Progress(
+        console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("Playing episodes", total=len(trial.complete))
+        yield lambda: bar.update(task, completed=int(trial.complete.sum()))
+
+
 def simulate(scene: Scene, person: Person, arm: Arm, episodes: int, seed: int, keep: bool = False) -> Score:
     trial = Trial(
         scene.spec, scene.spec.situation_columns(), person, [arm], episodes, seed + 1, episodes * keep
     )
-    play_out(Simulation(scene, min(episodes, AGENTS)), trial, seed)
+    with _progress(trial) as show:
+        play_out(Simulation(scene, min(episodes, AGENTS)), trial, seed, show)
     return trial.scores()[0]
 
 
@@ -106,9 +120,11 @@ def evaluate_live(
         spec, spec.situation_columns(), find_person(person or "none", spec, None, seed), arms, episodes, seed
     )
     stream = Stream(spec, trial)
-    while not trial.finished:
-        connection.send({name: stream.step(some) for name, some in reports.items()})
-        reports = connection.receive()
+    with _progress(trial) as show:
+        while not trial.finished:
+            connection.send({name: stream.step(some) for name, some in reports.items()})
+            reports = connection.receive()
+            show()
     return _figures(arms, trial.scores(), None)
 
 

@@ -92,12 +92,14 @@ class Run:
             state = checkpoints.load(start, self._identity())
             self.learner.load(state, plan.resume)
             log.info("Loaded %s, at step %d.", start, state["step"])
-            if plan.inference:
+            if plan.resume or plan.inference:
                 self.learner.recall(state)
+            if plan.inference:
                 self.steering = Inference(self.learner.assistant())
         self.stream = Stream(spec, self.steering)
         self.summarized = self.checkpointed = self.step
         self.owns_folder = plan.resume  # whether the files there are this run's
+        self.published = False
 
     @property
     def step(self) -> int:
@@ -145,14 +147,18 @@ class Run:
 
     def save(self) -> None:
         """After an interruption: the checkpoint and some model first, then the best model to be had."""
-        if self.plan.inference or self.learner.finished:
+        if self.plan.inference or self.published:
             return
         self._checkpoint()
         self.learner.interrupt()
-        if self.learner.findings.tried:
+        findings = self.learner.findings
+        if self.learner.finished or (findings.tried and findings.recipe.transfer != "none"):
             self._publish()
-        else:
-            log.warning("Stopped early. %s is not new; continue with --resume.", self.model_path)
+        if not self.learner.finished:
+            what = "is usable" if self.published or self.plan.resume else "passes the person's input through"
+            log.warning(
+                "Stopped at step %d. %s %s. Continue with --resume.", self.step, self.model_path, what
+            )
 
     def _checkpoint(self, with_model: bool = False) -> None:
         """A run that has a checkpoint has a model, if only one that passes the input through."""
@@ -194,5 +200,6 @@ class Run:
         for name, value in facts["held_out_log_likelihood"].items():
             self.stats.set_stat(f"Belief/Held-out Log Likelihood ({name})", value)
         self._summarize()
+        self.published = True
         log.log(logging.WARNING if findings.recipe.transfer == "none" else logging.INFO, "%s", findings)
         log.info("Exported %s. The report is %s.", self.model_path, folder / REPORT)

@@ -9,7 +9,7 @@ from matplotlib.ticker import NullLocator
 from steadyhand.beliefs.estimate import Estimate
 
 BLUE, GREY, GOOD, BAD, NEITHER = "#1f5fa8", "#555555", "#1b8a5a", "#c8452c", "#b58900"
-TICKS = (0.3, 0.5, 1, 2)
+TICKS = (0.5, 1, 2)
 PER_ROW = 4
 
 Path = tuple[list[float], list[float], str]  # x, y and a colour
@@ -38,7 +38,7 @@ def likelihood_curves(estimate: Estimate) -> str:
         axes.axvline(1, color=GREY, linestyle="--", linewidth=1)
         axes.axvline(parameter["estimate"], color=BLUE, linewidth=1)
         axes.axvspan(parameter["low"], parameter["high"], color=BLUE, alpha=0.15, linewidth=0)
-        axes.set(xscale="log", xlim=(0.28, 2.7))
+        axes.set(xscale="log", xlim=(0.3, 2.5))
         axes.set_xticks(TICKS, [f"×{tick:g}" for tick in TICKS])
         axes.xaxis.set_minor_locator(NullLocator())
         axes.locator_params("y", nbins=4)

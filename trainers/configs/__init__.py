@@ -1,0 +1,1 @@
+"""Trainer configs, shipped with the package."""
