@@ -1,0 +1,134 @@
+"""Twenty random beliefs on the lander: how well each is recovered, and how much each person is helped."""
+
+import json
+import statistics
+from pathlib import Path
+
+import torch
+import typer
+import yaml
+from commands import read_json, run, write_config
+
+from steadyhand.assist.trial import Arm, Trial
+from steadyhand.bridge.contract import Model
+from steadyhand.bridge.demo import write_demo
+from steadyhand.bridge.demonstrations import as_recording
+from steadyhand.people.named import named_person
+from steadyhand.scenes import find_scene
+from steadyhand.scenes.simulation import Simulation
+from steadyhand.scenes.stream import play_out
+from steadyhand.training.evaluation import Exported, simulate
+
+LANDER = find_scene("lander")
+RECORDED, EVALUATED, COMPETENT = 20, 300, 0.7
+
+
+def lands_as_believed(person: str, physics: dict[str, float], seed: int) -> float:
+    world = Simulation(LANDER, EVALUATED)
+    for name, value in physics.items():
+        world.configure(name, value)
+    who = named_person(person, LANDER.spec, LANDER)
+    trial = Trial(LANDER.spec, world.columns, who, [Arm("alone")], EVALUATED, seed)
+    play_out(world, trial, seed)
+    return trial.scores()[0].figures(LANDER)["success"]
+
+
+def draw_people(kind: str, count: int, seed: int) -> list[tuple[str, dict[str, float], float]]:
+    """Each physics value uniform in 0.4 to 2, kept if the person can land in the world they believe in."""
+    generator, people = torch.Generator().manual_seed(seed), []
+    while len(people) < count:
+        values = (0.4 + 1.6 * torch.rand(4, generator=generator)).tolist()
+        physics = {name: round(value, 3) for name, value in zip(LANDER.physics, values, strict=True)}
+        person = f"{kind}:" + ",".join(f"{name}={value}" for name, value in physics.items())
+        if (believed := lands_as_believed(person, physics, seed)) >= COMPETENT:
+            people.append((person, physics, believed))
+    return people
+
+
+def main(
+    value: Path = Path("results/quickstart"),
+    kind: str = "misguided",
+    transfer: str = "best",
+    people: int = 20,
+    seed: int = 2027,
+) -> None:
+    """`value` is a finished lander run, such as quickstart's."""
+    torch.set_num_threads(1)
+    folder, rows = value.with_name(f"beliefs-{kind}-{transfer}"), []
+    trained = read_config(value)
+    for number, (person, physics, believed) in enumerate(draw_people(kind, people, seed), seed + 1):
+        who, demo = named_person(person, LANDER.spec, LANDER), folder / f"{number}.demo"
+        write_demo(
+            demo, as_recording(simulate(LANDER, who, Arm("alone"), RECORDED, number, True).shown, LANDER.spec)
+        )
+        config = write_config(
+            folder / f"{number}.yaml",
+            "Lander",
+            {"demo_path": str(demo), "scene": "lander", "transfer": transfer},
+            init_path=str(value / "Lander" / "checkpoint.pt"),
+            network_settings=trained["network_settings"],
+        )
+        flags = (
+            "--scene=lander",
+            f"--run-id={number}",
+            f"--results-dir={folder}",
+            f"--seed={number}",
+            "--force",
+        )
+        seconds = run("steadyhand", "train", config, *flags)[1]
+        belief, summary = (
+            read_json(folder / str(number) / "Lander" / f"{name}.json") for name in ("belief", "summary")
+        )
+        model = Exported(Model.load(folder / str(number) / "Lander.onnx"), LANDER.spec, "the lander")
+        alone, assisted = (
+            simulate(LANDER, who, arm, EVALUATED, 10_000 + number).figures(LANDER)
+            for arm in (Arm("alone"), Arm("assisted", model))
+        )
+        rows.append(
+            {
+                "person": person,
+                "believed": believed,
+                "alone": alone["success"],
+                "assisted": assisted["success"],
+                "override": assisted["override"],
+                "exported": summary["exported"],
+                "seconds": round(seconds, 1),
+                "errors": [
+                    round(abs(belief[name]["estimate"] / true - 1), 3) for name, true in physics.items()
+                ],
+                "covered": [
+                    belief[name]["low"] <= true <= belief[name]["high"] for name, true in physics.items()
+                ],
+            }
+        )
+        print(json.dumps(rows[-1]), flush=True)
+    summarize(rows)
+
+
+def read_config(run_folder: Path) -> dict:
+    return yaml.safe_load((run_folder / "configuration.yaml").read_text())["behaviors"]["Lander"]
+
+
+def summarize(rows: list[dict]) -> None:
+    def mean(key: str) -> float:
+        return statistics.mean(row[key] for row in rows)
+
+    each = [statistics.median(row["errors"][i] for row in rows) for i in range(len(LANDER.physics))]
+    print(f"median error     {statistics.median(e for row in rows for e in row['errors']):.1%}")
+    print(
+        "  by parameter   "
+        + ", ".join(f"{name} {e:.1%}" for name, e in zip(LANDER.physics, each, strict=True))
+    )
+    print(f"interval holds   {statistics.mean(c for row in rows for c in row['covered']):.0%}")
+    print(
+        "lands            " + ", ".join(f"{mean(key):.1%} {key}" for key in ("alone", "assisted", "believed"))
+    )
+    print(f"gap closed       {(mean('assisted') - mean('alone')) / (mean('believed') - mean('alone')):.0%}")
+    print(f"worst change     {100 * min(row['assisted'] - row['alone'] for row in rows):+.1f} points")
+    print(f"override         {mean('override'):.0%}")
+    print(f"exported         {sorted(row['exported'].partition(',')[0] for row in rows)}")
+    print(f"seconds a person {mean('seconds'):.1f}, at most {max(row['seconds'] for row in rows)}")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,56 @@
+"""Running Steadyhand's commands as a user does."""
+
+import json
+import socket
+import subprocess
+import sys
+import sysconfig
+import time
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from steadyhand.bridge.player import serve
+from steadyhand.scenes.reports import Stage
+
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def run(program: str, *arguments: object, stage: Stage | None = None, port: int = 5004) -> tuple[str, float]:
+    """Its standard output and its seconds. Meanwhile `stage`, if given, plays for it on `port`."""
+    began = time.perf_counter()
+    output = sys.stderr if program == "mlagents-learn" else subprocess.PIPE
+    with subprocess.Popen([SCRIPTS / program, *map(str, arguments)], stdout=output, text=True) as process:
+        if stage:
+            serve([stage], port, expected=lambda: process.poll() is None)
+        text = process.communicate()[0]
+    if process.returncode:
+        sys.exit(f"{program} failed with exit code {process.returncode}.")
+    return text, time.perf_counter() - began
+
+
+def write_config(path: Path, behavior: str, hyperparameters: dict[str, Any], **others: Any) -> Path:
+    trainer = {"trainer_type": "inverse_soft_q", "hyperparameters": hyperparameters, **others}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(yaml.safe_dump({"behaviors": {behavior: trainer}}))
+    return path
+
+
+def train(config: Path, run_id: str, stage: Stage, driver: str, *flags: object) -> float:
+    """Over the wire, into the config's folder. Gives the seconds."""
+    flags = (config, "--run-id", run_id, "--results-dir", config.parent, "--force", *flags)
+    if driver == "mlagents-learn":
+        return run(driver, *flags, stage=stage)[1]
+    port = free_port()
+    return run("steadyhand", "train", *flags, "--port", port, stage=stage, port=port)[1]
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_text())

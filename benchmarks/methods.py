@@ -1,0 +1,70 @@
+"""`amortized` against `penalty`, on the same recordings: parameter error by seconds of fitting."""
+
+import time
+from pathlib import Path
+
+import torch
+import typer
+from beliefs import LANDER, RECORDED, draw_people, read_config
+
+from steadyhand.assist.trial import Arm
+from steadyhand.beliefs import amortized
+from steadyhand.beliefs.belief import Belief
+from steadyhand.beliefs.grounds import KnownGround
+from steadyhand.beliefs.likelihood import Likelihood
+from steadyhand.beliefs.penalty import penalty_steps
+from steadyhand.beliefs.settings import Settings
+from steadyhand.bridge.demonstrations import as_play, as_recording
+from steadyhand.people.named import named_person
+from steadyhand.training import checkpoints
+from steadyhand.training.evaluation import simulate
+
+
+def main(
+    value: Path = Path("results/quickstart"),
+    people: int = 5,
+    updates: int = Settings.penalty_updates,
+    seed: int = 2027,
+) -> None:
+    torch.set_num_threads(1)
+    torch.manual_seed(seed)
+    network = read_config(value)["network_settings"]
+    ground = KnownGround(
+        LANDER, Settings(hidden_units=network["hidden_units"], num_layers=network["num_layers"])
+    )
+    ground.value.load_state_dict(checkpoints.load(value / "Lander" / checkpoints.LATEST, {})["value"])
+    real, constraints = Belief.real(len(LANDER.physics)), ground.constraints()
+    rows = []  # for each person: seconds and errors, of the amortized fit and of each hundred penalty steps
+    for number, (person, physics, _) in enumerate(draw_people("misguided", people, seed), seed + 1):
+        flown = simulate(
+            LANDER, named_person(person, LANDER.spec, LANDER), Arm("alone"), RECORDED, number, True
+        )
+        play = as_play([as_recording(flown.shown, LANDER.spec)], LANDER.spec)
+        likelihood, true = (
+            Likelihood(ground.value, play, torch.arange(len(play))),
+            torch.tensor([*physics.values()]),
+        )
+        rows.append([])
+        for fits in (
+            map(amortized.fit, [likelihood], [real]),
+            penalty_steps(likelihood, real, constraints, updates),
+        ):
+            began = time.perf_counter()
+            rows[-1] += [[time.perf_counter() - began, *(belief.physics / true - 1).abs()] for belief in fits]
+    table = torch.tensor(rows)
+    seconds, errors = table[..., 0].mean(0), table[..., 1:].transpose(0, 1).flatten(1).quantile(0.5, 1)
+    print(f"amortized  {seconds[0]:6.1f} s  median error {errors[0]:.1%}")
+    for i in sorted(
+        {
+            *torch.logspace(0, 1, 8, base=len(seconds) - 1).round().long().tolist(),
+            1 + int(errors[1:].argmin()),
+        }
+    ):
+        print(
+            f"penalty    {seconds[i]:6.1f} s  median error {errors[i]:.1%}"
+            f"  ({seconds[i] / seconds[0]:.0f} times as long)"
+        )
+
+
+if __name__ == "__main__":
+    typer.run(main)
