@@ -11,7 +11,7 @@ namespace Steadyhand
         [Tooltip("The object that holds one agent and all that it moves. It must not hold this component.")]
         [SerializeField] Transform area;
 
-        [Tooltip("How many areas a trainer gets, the first included.")]
+        [Tooltip("How many areas a trainer gets, the first included, unless it asks for several with --num-areas.")]
         [SerializeField, Range(1, 256)] int count = 32;
 
         [Tooltip("From each area to the next.")]
@@ -25,7 +25,8 @@ namespace Steadyhand
                 return;
             }
             if (!Academy.Instance.IsCommunicatorOn) return;
-            for (int i = 1; i < count; i++)
+            int total = Academy.Instance.NumAreas > 1 ? Academy.Instance.NumAreas : count;
+            for (int i = 1; i < total; i++)
             {
                 Transform copy = Instantiate(area, area.position + i * spacing, area.rotation, area.parent);
                 foreach (var recorder in copy.GetComponentsInChildren<DemonstrationRecorder>()) recorder.Record = false;
