@@ -15,6 +15,7 @@ from steadyhand.scenes.spec import ALONE, DEFAULT_ASSISTANCE, MAX_AGENTS, Spec
 from steadyhand.scenes.stream import Decisions, Transitions
 
 LONGEST = 3000  # decisions; a longer episode is scored in pieces of this length
+CHUNK = 64  # agents a pass; more fall out of the cache
 CHANGED = 0.05  # a continuous action that moves less has not been overridden
 
 
@@ -64,7 +65,7 @@ class Trial:
     """Steers any stream. Episode k goes to arm k mod the number of arms; the first `shown` of each are kept.
 
     Memory is handled as Unity handles it: cleared at an episode's end, then left as the model makes it
-    from the last observation.
+    from an observation of zeros.
     """
 
     def __init__(
@@ -91,6 +92,7 @@ class Trial:
             if policy
         }
         self.options = Options(spec.continuous, spec.branches)
+        self.leftovers = {policy: _leftover(policy, spec) for policy in self.policies}
         self.lag = torch.zeros(MAX_AGENTS, person.delay * len(columns))
         self.returns, self.lengths, self.changes = torch.zeros(3, total)
         self.complete, self.terminated = torch.zeros(2, total, dtype=torch.bool)
@@ -124,7 +126,7 @@ class Trial:
             seen[:, self.pilot] = torch.cat([pressed * (assistance >= 0), assistance, first[:, None]], 1)
         executed = pressed.clone()
         for policy, (mine, memory) in self.policies.items():
-            if (some := mine[arms]).any():
+            for some in filter(len, mine[arms].nonzero()[:, 0].split(CHUNK)):
                 executed[some], memory[slots[some]] = policy(
                     seen[some][:, policy.columns], masks[some], memory[slots[some]]
                 )
@@ -160,10 +162,7 @@ class Trial:
         self.complete[episodes], self.terminated[episodes] = True, transitions.terminated[rows]
         self.endings[episodes], self.playing[slots] = last, -1
         for policy, (_, memory) in self.policies.items():
-            masks = torch.ones(len(rows), sum(self.spec.branches))
-            memory[slots] = policy(
-                last[:, policy.columns], masks, torch.zeros(len(rows), policy.memory_size)
-            )[1]
+            memory[slots] = self.leftovers[policy]
 
     def scores(self) -> list[Score]:
         """One for each arm, over its finished episodes."""
@@ -180,3 +179,9 @@ class Trial:
         observations, actions, rewards = torch.stack(self.log[number]).split(sizes, 1)
         observations = torch.cat([observations, self.endings[number, None]])
         return Episode(observations, actions, rewards[:, 0], bool(self.terminated[number]))
+
+
+@torch.no_grad()
+def _leftover(policy: Policy, spec: Spec) -> Tensor:
+    zeros = torch.zeros(1, len(policy.columns))
+    return policy(zeros, torch.ones(1, sum(spec.branches)), torch.zeros(1, policy.memory_size))[1]

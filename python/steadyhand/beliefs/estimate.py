@@ -15,7 +15,7 @@ from steadyhand.people.soft_value import LOG_RANGE, SoftValue
 
 MOST_DECISIONS = 6000  # past this, the value's error and not the sample limits accuracy
 Z90 = 1.645
-VALUE_ERROR = 0.06  # spread in a logarithm that more recordings would not remove; see docs/results.md
+VALUE_ERROR = 0.11  # spread in a logarithm that more recordings would not remove, as seen on the lander
 CURVE_POINTS, CURVE_DECISIONS = 13, 600
 
 Fit = Callable[[Likelihood, Belief], Belief]

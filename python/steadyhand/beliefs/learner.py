@@ -28,9 +28,9 @@ from steadyhand.scenes.simulation import Simulation
 from steadyhand.scenes.spec import Spec
 from steadyhand.scenes.stream import Decisions, Transitions, play_out
 
-UPDATES = 20_000  # spread over the run, unless steps_per_update says otherwise
+KNOWN_UPDATES, LEARNED_UPDATES = 20_000, 12_000  # spread over the run, unless steps_per_update says otherwise
 LIVE_TRIAL_SHARE = 0.3  # of max_steps, where the scene itself is the only place to try assistants
-TRIAL_EPISODES, SHOWN = 100, 12
+TRIAL_EPISODES, SHOWN = 64, 12
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,8 @@ class InverseSoftQ:
         self.value = self.ground.value
         self.trial_steps = 0 if self.scene else round(LIVE_TRIAL_SHARE * settings.max_steps)
         self.value_steps = settings.max_steps - self.trial_steps
-        self.steps_per_update = settings.steps_per_update or max(1.0, self.value_steps / UPDATES)
+        updates = KNOWN_UPDATES if self.scene else LEARNED_UPDATES
+        self.steps_per_update = settings.steps_per_update or max(1.0, self.value_steps / updates)
         self.step, self.owed, self.trained, self.finished = 0, 0.0, False, False
         self.belief, self.findings = Belief.real(len(self.value.world.physics)), Findings()
         self.trial: Trial | None = None

@@ -135,10 +135,10 @@ class Run:
                 > self.checkpointed // self.plan.checkpoint_interval
             ):
                 self._checkpoint()
-        if self.step // self.plan.summary_freq > self.summarized // self.plan.summary_freq:
-            self._summarize()
         if self.learner.finished:
             self._publish()
+        elif self.step // self.plan.summary_freq > self.summarized // self.plan.summary_freq:
+            self._summarize()
 
     def _summarize(self) -> None:
         self.stats.add_stat("Is Training", float(not self.plan.inference))

@@ -13,7 +13,7 @@ from steadyhand.beliefs.learner import SHOWN, InverseSoftQ
 from steadyhand.views import plots
 
 FORMAT_VERSION = 1
-WIDE = 1.6  # an interval whose ends differ by more than this factor pins little down
+WIDE = 2.0  # an interval whose ends differ by more than this factor pins little down
 
 
 def summary(learner: InverseSoftQ) -> dict[str, Any]:
