@@ -1,6 +1,7 @@
 """`amortized` against `penalty`, on the same recordings: parameter error by seconds of fitting."""
 
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
@@ -18,6 +19,10 @@ from steadyhand.bridge.demonstrations import as_play, as_recording
 from steadyhand.people.named import named_person
 from steadyhand.training import checkpoints
 from steadyhand.training.evaluation import simulate
+
+
+def amortized_fit(likelihood: Likelihood, real: Belief, ground: KnownGround) -> Iterator[Belief]:
+    yield amortized.polish(likelihood, amortized.fit(likelihood, real), ground)
 
 
 def main(
@@ -46,7 +51,7 @@ def main(
         )
         rows.append([])
         for fits in (
-            map(amortized.fit, [likelihood], [real]),
+            amortized_fit(likelihood, real, ground),
             penalty_steps(likelihood, real, constraints, updates),
         ):
             began = time.perf_counter()

@@ -7,6 +7,6 @@ behaviors:
     network_settings:
       hidden_units: 48
       num_layers: 5
-    max_steps: 20000
+    max_steps: 16000
     summary_freq: 2000
     checkpoint_interval: 5000

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from steadyhand.beliefs.belief import Belief
+from steadyhand.beliefs.grounds import Ground
 from steadyhand.beliefs.likelihood import Likelihood
 from steadyhand.people.soft_value import LOG_RANGE
 from steadyhand.scenes.controls import possible_swaps
@@ -14,7 +15,7 @@ from steadyhand.scenes.controls import possible_swaps
 PRIOR_SPREAD = 0.6  # of a physics value's logarithm around the real one
 NOISE_RANGE, LAPSE_RANGE = (math.log(0.05), math.log(200.0)), (math.log(1e-3), math.log(0.9))
 MAX_DELAY, MAX_SWAPS = 15, 4
-STARTS, CLIMBS, START_DECISIONS, MAX_STEPS = 32, 4, 600, 30
+STARTS, CLIMBS, START_DECISIONS, MAX_STEPS = 32, 4, 500, 30
 CLEARLY = 3.0  # standard errors by which a swap or a delay must help
 
 
@@ -39,6 +40,12 @@ def fit(likelihood: Likelihood, real: Belief) -> Belief:
             break
         belief = refine(likelihood, again)
     return belief
+
+
+def polish(likelihood: Likelihood, belief: Belief, ground: Ground) -> Belief:
+    """The last fit, through a value that has practised on this very person."""
+    value = ground.value_near(likelihood.play.x, belief.physics)
+    return refine(Likelihood(value, likelihood.play, likelihood.rows), belief)
 
 
 def _search(likelihood: Likelihood, belief: Belief) -> Belief:

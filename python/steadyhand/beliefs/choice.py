@@ -66,10 +66,14 @@ def arms(recipes: list[Recipe], columns: list[int], value: SoftValue, belief: Be
     ]
 
 
-def choose(recipes: list[Recipe], scores: list[Score], recorded: Tensor) -> tuple[Recipe, str]:
+def choose(
+    recipes: list[Recipe], scores: list[Score], recorded: Tensor, guessing: bool
+) -> tuple[Recipe, str]:
     """The least meddling assistant within a standard error of the best, if that clearly beats playing alone.
 
     `recorded` holds the returns that the person really earned alone, in case their model undersells them.
+    `guessing` means that their model knows only play with mixed-up controls. It cannot show how well they
+    steer once those are put right, so nothing more is taken from them on its word.
     """
     fewest = min(len(score.returns) for score in scores)
     if fewest < LEAST_EPISODES:
@@ -85,6 +89,8 @@ def choose(recipes: list[Recipe], scores: list[Score], recorded: Tensor) -> tupl
             f"no assistant clearly helped a model of the person: the best averaged a return of "
             f"{best.mean:.1f}, against {alone.mean:.1f} alone."
         )
+    righted = [(r, s) for r, s in helpful if guessing and r.transfer == "controls"]
+    helpful = righted or helpful
     best = max((score for _, score in helpful), key=lambda score: score.mean)
     recipe, score = next((r, s) for r, s in helpful if s.mean >= best.mean - best.error)
     if (
@@ -95,7 +101,11 @@ def choose(recipes: list[Recipe], scores: list[Score], recorded: Tensor) -> tupl
             f"the person's recordings average a return of {recorded.mean():.1f} alone, more than the "
             f"{score.mean:.1f} that a model of them earned when assisted."
         )
-    return (
-        recipe,
-        f"a model of the person averaged a return of {score.mean:.1f} with it, and {alone.mean:.1f} alone.",
+    reason = (
+        f"a model of the person averaged a return of {score.mean:.1f} with it, and {alone.mean:.1f} alone."
     )
+    if righted:
+        reason += (
+            " To find out whether more help is due, record them playing with this model and train again."
+        )
+    return recipe, reason

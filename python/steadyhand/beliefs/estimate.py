@@ -15,7 +15,7 @@ from steadyhand.people.soft_value import LOG_RANGE, SoftValue
 
 MOST_DECISIONS = 6000  # past this, the value's error and not the sample limits accuracy
 Z90 = 1.645
-VALUE_ERROR = 0.11  # spread in a logarithm that more recordings would not remove, as seen on the lander
+VALUE_ERROR = 0.09  # spread in a logarithm that more recordings would not remove, as seen on the lander
 CURVE_POINTS, CURVE_DECISIONS = 13, 600
 
 Fit = Callable[[Likelihood, Belief], Belief]
@@ -34,8 +34,8 @@ class Estimate:
         return self.held_out["belief"] > self.held_out["real"]
 
 
-def estimate(value: SoftValue, play: Play, fit: Fit, polish: bool) -> Estimate:
-    """Fit on three quarters of the play and score on the rest. `polish` then refits the physics on all."""
+def estimate(value: SoftValue, play: Play, fit: Fit, finish: Fit) -> Estimate:
+    """Fit on three quarters of the play and score on the rest. `finish` then refits on all."""
     play = play.thinned(MOST_DECISIONS)
     train, test, everything = (
         Likelihood(value, play, rows.nonzero()[:, 0])
@@ -50,7 +50,7 @@ def estimate(value: SoftValue, play: Play, fit: Fit, polish: bool) -> Estimate:
         "real": test(real).mean().item(),
         "chance": -test.allowed.sum(-1).clamp(min=1).log().sum(-1).mean().item(),
     }
-    belief = amortized.refine(everything, belief, physics=polish)
+    belief = finish(everything, belief)
     return Estimate(belief, _parameters(everything, belief), held_out, _curves(everything, belief), len(play))
 
 

@@ -11,7 +11,14 @@ from steadyhand.beliefs.settings import Settings
 from steadyhand.errors import InputError
 from steadyhand.people.optimizer import Optimizer
 from steadyhand.people.soft_value import SoftValue
-from steadyhand.people.value_iteration import draw_beliefs, improve, practice, target
+from steadyhand.people.value_iteration import (
+    ROUGH_UPDATES,
+    draw_beliefs,
+    improve,
+    practice,
+    sharpened,
+    target,
+)
 from steadyhand.scenes.options import NEVER, Options, sample
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.spec import MAX_AGENTS
@@ -48,6 +55,10 @@ class Ground(ABC):
     def constraints(self) -> Tensor:
         """Situations from random play, for the penalty method."""
 
+    def value_near(self, situations: Tensor, physics: Tensor) -> SoftValue:
+        """The most accurate value to be had for one person."""
+        return self.value
+
     def _choose(self, x: Tensor, masks: Tensor, physics: Tensor, noise: Tensor | float) -> Tensor:
         allowed = self.value.world.options.allowed(masks)
         return sample(torch.where(allowed, self.value.q(x, physics) / noise, NEVER))
@@ -82,7 +93,11 @@ class KnownGround(Ground):
 
     def update(self, rate: float, progress: float) -> dict[str, float]:
         self.calibrated = True
-        return {"Losses/Value Loss": improve(self.value, self.optimizer, next(self.batches), rate)}
+        fine = self.optimizer.steps >= ROUGH_UPDATES or progress > 0.5
+        return {"Losses/Value Loss": improve(self.value, self.optimizer, next(self.batches), rate, fine)}
+
+    def value_near(self, situations: Tensor, physics: Tensor) -> SoftValue:
+        return sharpened(self.value, self.scene, situations, physics)
 
     def constraints(self) -> Tensor:
         options, found = self.value.world.options, list[Tensor]()
@@ -156,7 +171,8 @@ class LearnedGround(Ground):
             x[:some], surprise[:some] = self.recorded[torch.randint(len(self.recorded), (some,))], 0.0
             physics = draw_beliefs(size, len(world.physics), real=0.4) ** torch.rand(size, 1).sqrt()
             wanted = target(self.value, self.value.q(x, physics, surprise))
-        return stats | {"Losses/Value Loss": improve(self.value, self.optimizer, (x, physics, wanted), rate)}
+        error = improve(self.value, self.optimizer, (x, physics, wanted), rate, fine=False)
+        return stats | {"Losses/Value Loss": error}
 
     def constraints(self) -> Tensor:
         return self.replay.all().x

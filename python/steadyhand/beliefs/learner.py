@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import torch
@@ -12,7 +13,7 @@ from steadyhand.assist.trial import Score, Trial
 from steadyhand.beliefs import amortized
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.choice import Recipe, arms, candidates, choose
-from steadyhand.beliefs.estimate import Estimate, estimate
+from steadyhand.beliefs.estimate import Estimate, Fit, estimate
 from steadyhand.beliefs.grounds import Ground, KnownGround, LearnedGround
 from steadyhand.beliefs.likelihood import Likelihood
 from steadyhand.beliefs.penalty import penalty_steps
@@ -111,10 +112,11 @@ class InverseSoftQ:
     def conclude(self) -> None:
         """Fit the person, and try assistants on a model of them: at once, or else in the live scene."""
         log.info("Fitting the belief to %d recorded decisions.", len(self.play))
-        by_penalty = self.settings.method == "penalty"
-        found = estimate(
-            self.value, self.play, self._penalty_fit if by_penalty else amortized.fit, not by_penalty
-        )
+        fits: dict[str, tuple[Fit, Fit]] = {
+            "amortized": (amortized.fit, partial(amortized.polish, ground=self.ground)),
+            "penalty": (self._penalty_fit, partial(amortized.refine, physics=False)),
+        }
+        found = estimate(self.value, self.play, *fits[self.settings.method])
         self.belief, self.findings = found.belief, Findings(estimate=found)
         if not found.beats_reality:
             self.findings.reason = (
@@ -167,7 +169,8 @@ class InverseSoftQ:
 
     def _decide(self, trial: Trial) -> None:
         scores = trial.scores()
-        recipe, reason = choose(self.recipes, scores, self.play.returns)
+        guessing = isinstance(trial.person, Clone) and not self.play.assisted
+        recipe, reason = choose(self.recipes, scores, self.play.returns, guessing)
         tried = dict(zip(self.recipes, scores, strict=True))
         self.findings = replace(self.findings, recipe=recipe, reason=reason, tried=tried)
 

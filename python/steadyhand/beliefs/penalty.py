@@ -12,7 +12,7 @@ from steadyhand.people.soft_value import LOG_RANGE, backup, mlp, soft_maximum
 from steadyhand.scenes.options import NEVER
 
 BATCH, RATE, HIDDEN = 128, 1e-3, 64
-RHO = 0.3  # on squared errors in units of τ
+RHO = 0.03  # on squared errors in units of τ
 
 
 def penalty_steps(

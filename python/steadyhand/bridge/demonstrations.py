@@ -54,8 +54,14 @@ def as_play(recordings: list[Recording], spec: Spec, goal_indices: Sequence[int]
     )
     x = whole.observations[:, [position[i] for i in spec.situation_columns(goal_indices)]]
     acted = ~whole.last
-    arrays = x[acted], whole.inputs()[acted], whole.masks[acted].astype(np.float32), whole.steps[acted]
-    return Play(*map(torch.from_numpy, (*arrays, np.concatenate([_returns_alone(r) for r in recordings]))))
+    return Play(
+        torch.from_numpy(x[acted]),
+        torch.from_numpy(whole.inputs()[acted]),
+        torch.from_numpy(whole.masks[acted]).float(),
+        torch.from_numpy(whole.steps[acted]),
+        torch.from_numpy(np.concatenate([_returns_alone(recording) for recording in recordings])),
+        bool((whole.assistance[acted] > 0).any()),
+    )
 
 
 def _returns_alone(recording: Recording) -> np.ndarray:

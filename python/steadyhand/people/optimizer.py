@@ -1,13 +1,11 @@
 """Gradient steps for small regression networks."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
 import torch
 from torch import Tensor, nn
 
 HIDDEN_RATE = 5.0  # orthogonal steps, as a multiple of the learning rate
-WARM_UP = 100  # steps
 
 
 def orthogonalized(matrices: Tensor) -> Tensor:
@@ -20,30 +18,30 @@ def orthogonalized(matrices: Tensor) -> Tensor:
 
 
 class Optimizer:
-    """Orthogonalized momentum (Muon) for the hidden-to-hidden layers, and Adam for the rest."""
+    """Orthogonalized momentum (Muon) for the hidden-to-hidden layers, and Adam for the rest.
 
-    def __init__(self, weights: Iterable[nn.Parameter]) -> None:
-        weights, self.steps = list(weights), 0
+    torch.optim has no Muon below 2.9, and its first use costs a second of imports.
+    """
+
+    def __init__(self, weights: Iterable[nn.Parameter], warm_up: int = 100) -> None:
+        weights, self.warm_up, self.steps = list(weights), warm_up, 0
         width = next(len(w) for w in weights if w.ndim == 2)
         self.hidden = [w for w in weights if w.shape == (width, width)]
         self.rest = [w for w in weights if w.shape != (width, width)]
+        self.sizes = [w.numel() for w in self.rest]
         self.momentum = torch.zeros(len(self.hidden), width, width)
-
-    @cached_property
-    def adam(self) -> torch.optim.Adam:
-        """Made on first use, since it takes torch a second that a run with a trained value can save."""
-        return torch.optim.Adam(self.rest, betas=(0.9, 0.99), fused=True)
+        self.mean, self.square = torch.zeros(2, sum(self.sizes))
 
     def step(self, loss: Tensor, rate: float) -> None:
         self.steps += 1
-        rate *= min(1.0, self.steps / WARM_UP)
+        rate *= min(1.0, self.steps / self.warm_up)
         gradients = torch.autograd.grad(loss, self.rest + self.hidden)
-        for weight, gradient in zip(self.rest, gradients, strict=False):
-            weight.grad = gradient
-        self.adam.param_groups[0]["lr"] = rate
-        self.adam.step()
+        flat = torch.cat([gradient.flatten() for gradient in gradients[: len(self.rest)]])
+        mean = self.mean.lerp_(flat, 0.1) / (1 - 0.9**self.steps)
+        square = self.square.lerp_(flat * flat, 0.01) / (1 - 0.99**self.steps)
+        changes = list((mean / (square.sqrt() + 1e-8)).split(self.sizes))
         if self.hidden:
             stacked = torch.stack(gradients[len(self.rest) :])
-            changes = orthogonalized(stacked.lerp(self.momentum.lerp_(stacked, 0.1), 0.9))
-            for weight, change in zip(self.hidden, changes, strict=True):
-                weight.data.sub_(change, alpha=HIDDEN_RATE * rate)
+            changes.extend(HIDDEN_RATE * orthogonalized(stacked.lerp(self.momentum.lerp_(stacked, 0.1), 0.9)))
+        for weight, change in zip(self.rest + self.hidden, changes, strict=True):
+            weight.data.sub_(change.view_as(weight), alpha=rate)

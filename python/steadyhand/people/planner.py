@@ -14,7 +14,7 @@ from rich.progress import track
 
 from steadyhand.people.optimizer import Optimizer
 from steadyhand.people.soft_value import SoftValue
-from steadyhand.people.value_iteration import improve, practice
+from steadyhand.people.value_iteration import ROUGH_UPDATES, improve, practice
 from steadyhand.scenes import find_scene
 from steadyhand.scenes.world import KnownWorld
 
@@ -42,7 +42,7 @@ def main(scene_name: str) -> None:
     planner = untrained(scene_name)
     optimizer, batches = Optimizer(planner.weights()), practice(planner, find_scene(scene_name), BATCH)
     for update in track(range(UPDATES), "Training the planner"):
-        improve(planner, optimizer, next(batches), RATE * (1 - update / UPDATES))
+        improve(planner, optimizer, next(batches), RATE * (1 - update / UPDATES), update >= ROUGH_UPDATES)
     torch.save(planner.state_dict(), weights_path(scene_name))
 
 

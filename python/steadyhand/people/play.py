@@ -1,6 +1,6 @@
 """A person's recorded decisions, as learners take them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
@@ -19,6 +19,7 @@ class Play:
     masks: Tensor  # [N, Σ branches], 1 = allowed
     steps: Tensor  # [N] decisions since the episode, or the recording, began
     returns: Tensor  # of the whole episodes that the person played alone
+    assisted: bool = False  # whether any of it was
 
     def __len__(self) -> int:
         return len(self.x)
@@ -45,4 +46,6 @@ class Play:
         keep = (self.blocks * share).floor() != ((self.blocks - 1) * share).floor()
         begins = torch.diff(self.blocks, prepend=torch.tensor([-1])) > 0
         steps = torch.arange(len(self)) - begins.nonzero()[self.blocks, 0]
-        return Play(self.x[keep], self.inputs[keep], self.masks[keep], steps[keep], self.returns)
+        return replace(
+            self, x=self.x[keep], inputs=self.inputs[keep], masks=self.masks[keep], steps=steps[keep]
+        )

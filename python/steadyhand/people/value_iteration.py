@@ -1,6 +1,8 @@
 """Fitted soft value iteration over a prior on the physics: the Bellman constraint, solved for all beliefs."""
 
-from collections.abc import Iterator
+import copy
+import itertools
+from collections.abc import Callable, Iterator
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +15,8 @@ from steadyhand.scenes.scene import Scene
 Batch = tuple[Tensor, Tensor, Tensor]  # situations, physics, and what W should be there
 
 LIMIT = 6.0  # on |W|, in reward scales; keeps an untrained network from feeding on itself
-FLIGHTS, FLEETS, STRETCH = 512, 8, 32
+FLIGHTS, STRETCH = 512, 32
+ROUGH_UPDATES, SHARPENING = 1500, 256
 TRACE = 0.96
 
 
@@ -27,30 +30,54 @@ def target(value: SoftValue, q: Tensor) -> Tensor:
     return (value.world.temperature * soft_maximum(q, value.world.options)).clamp(-LIMIT, LIMIT)
 
 
-def improve(value: SoftValue, optimizer: Optimizer, batch: Batch, rate: float) -> float:
-    """Early steps heed large errors, which spread the rewards; later ones the small, which sway choices."""
+def improve(value: SoftValue, optimizer: Optimizer, batch: Batch, rate: float, fine: bool) -> float:
+    """One step on a Huber loss. `fine` attends to the small errors, which sway choices.
+
+    That is wrong while rewards are still spreading, and where targets hold chance: it overlooks rare events.
+    """
     x, physics, wanted = batch
-    loss = nn.functional.smooth_l1_loss(
-        value(x, physics), wanted, beta=0.3 if optimizer.steps < 1500 else 0.05
-    )
+    loss = nn.functional.smooth_l1_loss(value(x, physics), wanted, beta=0.05 if fine else 0.3)
     optimizer.step(loss, rate)
     return loss.item()
 
 
-def practice(value: SoftValue, scene: Scene, batch_size: int) -> Iterator[Batch]:
-    """Endless batches from imagined flights by people of every belief.
+def everyone(scene: Scene, n: int) -> tuple[Tensor, Tensor]:
+    """Situations and physics for flights by people of every belief."""
+    physics = draw_beliefs(n, len(scene.physics))
+    for _ in range(2):
+        physics = torch.where(scene.hopeless(physics)[:, None], draw_beliefs(*physics.shape), physics)
+    return torch.where(torch.rand(n, 1) < 0.5, scene.start(n, None), scene.anywhere(n, None)), physics
+
+
+def sharpened(value: SoftValue, scene: Scene, situations: Tensor, physics: Tensor) -> SoftValue:
+    """A copy that has practised briefly on just these situations, and on beliefs near this one."""
+
+    def nearby(_: Scene, n: int) -> tuple[Tensor, Tensor]:
+        rows = torch.randint(len(situations), (n,))
+        return situations[rows], physics * (0.15 * torch.randn(n, len(physics))).exp()
+
+    value = copy.deepcopy(value)
+    optimizer, batches = Optimizer(value.weights(), warm_up=20), practice(value, scene, 512, nearby, fleets=2)
+    for update in range(SHARPENING):
+        improve(value, optimizer, next(batches), 1.2e-3 * (1 - update / SHARPENING), fine=True)
+    return value
+
+
+def practice(
+    value: SoftValue,
+    scene: Scene,
+    batch_size: int,
+    draw: Callable[[Scene, int], tuple[Tensor, Tensor]] = everyone,
+    fleets: int = 8,
+) -> Iterator[Batch]:
+    """Endless batches from imagined flights.
 
     Many set out in the real world, which is where recordings are made. From there they go on in the world
     they believe in, where their targets carry later Bellman errors back along the flight (a λ-return).
     """
 
     def fresh(n: int) -> list[Tensor]:
-        x = torch.where(torch.rand(n, 1) < 0.5, scene.start(n, None), scene.anywhere(n, None))
-        noise = (1.2 * torch.rand(n, 1, 1) - 0.8).exp()
-        physics = draw_beliefs(n, len(scene.physics))
-        for _ in range(2):
-            physics = torch.where(scene.hopeless(physics)[:, None], draw_beliefs(*physics.shape), physics)
-        return [x, physics, torch.rand(n) < 0.6, noise]
+        return [*draw(scene, n), torch.rand(n) < 0.6, (1.2 * torch.rand(n, 1, 1) - 0.8).exp()]
 
     @torch.no_grad()
     def fly(fleet: list[Tensor]) -> Batch:
@@ -72,9 +99,7 @@ def practice(value: SoftValue, scene: Scene, batch_size: int) -> Iterator[Batch]
             wanted[k] += TRACE * ~cut[k] * (wanted[k + 1] - present[k + 1])
         return situations.flatten(0, 1), beliefs.flatten(0, 1), wanted.flatten()
 
-    fleets = [fresh(FLIGHTS) for _ in range(FLEETS)]
-    while True:
-        for fleet in fleets:
-            x, physics, wanted = fly(fleet)
-            for rows in torch.randperm(len(x)).split(batch_size):
-                yield x[rows], physics[rows], wanted[rows]
+    for fleet in itertools.cycle(fresh(FLIGHTS) for _ in range(fleets)):
+        x, physics, wanted = fly(fleet)
+        for rows in torch.randperm(len(x)).split(batch_size):
+            yield x[rows], physics[rows], wanted[rows]

@@ -44,7 +44,7 @@ def likelihood_curves(estimate: Estimate) -> str:
         axes.locator_params("y", nbins=4)
         axes.set_title(name, fontsize=10)
         if i % PER_ROW == 0:
-            axes.set_ylabel("ln likelihood a decision", fontsize=8)
+            axes.set_ylabel("log-likelihood a decision", fontsize=8)
         _plain(axes)
     return _svg(figure)
 
