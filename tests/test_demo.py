@@ -60,6 +60,7 @@ def test_crashed_file_gives_every_whole_record_beside_a_good_one(demo):
     broken, good = load_recordings(demo.parent)
     assert len(broken) == len(good) - 1
     np.testing.assert_array_equal(broken.observations, good.observations[:-1])
+    assert cli("inspect", demo.parent, "--json")["records"] == len(broken) + len(good)
     assert "crash" in broken.warnings()[0]
     assert len(as_play([broken, good], MIXED)) == 2 * (len(good) - 4) - 1
 

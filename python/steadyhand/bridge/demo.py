@@ -4,8 +4,9 @@ Record t holds the action taken at t − 1. In memory each action sits beside th
 """
 
 import io
+import logging
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -27,6 +28,8 @@ from steadyhand.scenes.spec import Spec
 HEADER_BYTES = 33
 MAX_RECORD_BYTES = 16 << 20
 MAX_ACTIONS = 4096  # axes plus branch options
+
+log = logging.getLogger(__name__)
 
 
 def read_demo(path: Path) -> Recording:
@@ -206,3 +209,18 @@ def demo_files(path: Path) -> list[Path]:
     if not files:
         raise InputError(f"{path} holds no .demo file. Name a recording, or the folder that it is in.")
     return files
+
+
+def read_each(paths: list[Path], read: Callable[[Path], Recording]) -> list[Recording]:
+    """Files and folders. Empty recordings are skipped by name, unless there is nothing else."""
+    recordings, empty = [], []
+    for file in (file for path in paths for file in demo_files(path)):
+        try:
+            recordings.append(read(file))
+        except EmptyRecording as error:
+            empty.append(str(error))
+    if not recordings:
+        raise InputError("\n".join(empty))
+    for line in empty:
+        log.warning("Skipped: %s", line)
+    return recordings

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from steadyhand.assist.trial import Episode
-from steadyhand.bridge.demo import EmptyRecording, demo_files, read_demo
+from steadyhand.bridge.demo import read_demo, read_each
 from steadyhand.bridge.recording import Recording, merge
 from steadyhand.errors import InputError
 from steadyhand.people.play import MIN_DECISIONS, Play
@@ -19,20 +19,10 @@ log = logging.getLogger(__name__)
 
 def load_recordings(path: Path) -> list[Recording]:
     """A file or a folder. Files that hold nothing are skipped by name, if others hold something."""
-    usable, idle, faults = [], [], []
-    for file in demo_files(path):
-        try:
-            recording = read_demo(file)
-            if idleness := recording.idleness():
-                idle.append(idleness)
-            else:
-                usable.append(recording)
-                faults += recording.faults()
-        except EmptyRecording as error:
-            idle.append(str(error))
-        except InputError as error:
-            faults.append(str(error))
-    if faults or not usable:
+    recordings = read_each([path], read_demo)
+    usable = [recording for recording in recordings if not recording.idleness()]
+    idle = [line for recording in recordings if (line := recording.idleness())]
+    if (faults := [line for recording in usable for line in recording.faults()]) or not usable:
         raise InputError("\n".join(faults + idle))
     for warning in [f"Skipped: {line}" for line in idle] + [line for r in usable for line in r.warnings()]:
         log.warning(warning)

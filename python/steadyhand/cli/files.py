@@ -13,7 +13,10 @@ from steadyhand.errors import InputError
 log = logging.getLogger(__name__)
 
 
-def inspect(file: Annotated[Path, Argument(help="A .demo or an .onnx file.")], as_json: Json = False) -> None:
+def inspect(
+    file: Annotated[Path, Argument(help="A .demo file, a folder of them, or an .onnx file.")],
+    as_json: Json = False,
+) -> None:
     """Describe a recording, or check that Unity will accept a model."""
     facts = _model_facts(file) if file.suffix.lower() == ".onnx" else _recording_facts(file)
     if as_json:
@@ -30,19 +33,21 @@ def inspect(file: Annotated[Path, Argument(help="A .demo or an .onnx file.")], a
 
 
 def _recording_facts(file: Path) -> dict[str, Any]:
-    from steadyhand.bridge.demo import read_demo
+    from steadyhand.bridge.demo import read_demo, read_each
+    from steadyhand.bridge.recording import merge
 
-    recording = read_demo(file)
+    recordings = read_each([file], read_demo)
+    recording = merge(recordings)
     spec = recording.spec
     return {
         "behavior": spec.behavior,
         "records": len(recording),
-        "episodes_ended": int(recording.done.sum()),
+        "episodes_ended": sum(int(each.done.sum()) for each in recordings),
         "assisted_records": int((recording.assistance > 0).sum()),
         "sensors": [{"name": s.name, "shape": list(s.shape), "goal": s.is_goal} for s in spec.sensors],
         "continuous_actions": spec.continuous,
         "discrete_branches": list(spec.branches),
-        "warnings": recording.warnings(),
+        "warnings": [line for each in recordings for line in each.warnings()],
     }
 
 
@@ -73,7 +78,7 @@ def convert(
     force: Overwrite = False,
 ) -> None:
     """Turn .demo files into CSV and back, or merge several into one."""
-    from steadyhand.bridge.demo import EmptyRecording, demo_files, read_demo, write_demo
+    from steadyhand.bridge.demo import read_demo, read_each, write_demo
     from steadyhand.bridge.recording import merge
     from steadyhand.bridge.table import Hints, read_csv, write_csv
 
@@ -82,14 +87,9 @@ def convert(
         raise InputError(f"{out} must end in .demo or .csv.")
     require_new(out, force)
     hints = Hints(read_demo(like).spec if like else None, behavior, continuous, _sizes(branches))
-    files, recordings = [file for path in inputs for file in demo_files(path)], []
-    for file in files:
-        try:
-            recordings.append(read_demo(file) if file.suffix.lower() == ".demo" else read_csv(file, hints))
-        except EmptyRecording as error:
-            if not recordings and file == files[-1]:
-                raise
-            log.warning("Skipped: %s", error)
+    recordings = read_each(
+        inputs, lambda file: read_demo(file) if file.suffix.lower() == ".demo" else read_csv(file, hints)
+    )
     for line in (line for recording in recordings for line in recording.warnings()):
         log.warning(line)
     write(out, whole := merge(recordings))
