@@ -30,3 +30,10 @@ def test_assistance_is_exported_only_on_evidence(means, recorded, guessing, tran
 def test_a_trial_that_was_cut_short_exports_nothing():
     scores = [Score(mean + SPREAD[:3], torch.zeros(3, 1), 0.0, []) for mean in (0, 50, 50, 50)]
     assert choose(RECIPES, scores, SPREAD, False)[0] == Recipe()
+
+
+@pytest.mark.parametrize(("controls_only", "undone"), [(0, 0), (20, 1)])
+def test_a_swap_is_undone_only_if_that_helps_by_itself(controls_only, undone):
+    means = (0, controls_only, 0, 80, 70)
+    scores = [Score(mean + SPREAD, torch.zeros(30, 1), 0.0, []) for mean in means]
+    assert choose([*RECIPES, Recipe("goal", 0.3)], scores, SPREAD, False)[0] == Recipe("goal", 0.3, undone)

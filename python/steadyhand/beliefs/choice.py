@@ -28,7 +28,7 @@ class Recipe:
         return {
             "none": "alone",
             "controls": f"controls only, {self.swaps} undone",
-            "goal": f"goal, tolerance {self.alpha:g}",
+            "goal": f"goal, tolerance {self.alpha:g}" + f", {self.swaps} undone" * bool(self.swaps),
         }.get(self.transfer, self.transfer)
 
     def as_dict(self) -> dict[str, Any]:
@@ -51,15 +51,15 @@ def candidates(belief: Belief, transfer: str) -> list[Recipe]:
             Recipe("next_state", swaps=swaps)
         ]
     if transfer != "next_state":
-        recipes += [Recipe("goal", alpha, swaps) for alpha in reversed(ALPHAS)]
+        recipes += [Recipe("goal", alpha, n) for alpha in reversed(ALPHAS) for n in sorted({0, swaps})]
     return recipes
 
 
 def arms(recipes: list[Recipe], columns: list[int], value: SoftValue, belief: Belief) -> list[Arm]:
     """One goal assistant serves all tolerances, in one batch: at a default of ½, α = 1 − assistance."""
-    goal = Recipe("goal", 0.5, len(belief.swaps)).build(columns, value, belief)
+    goal = {n: Recipe("goal", 0.5, n).build(columns, value, belief) for n in {r.swaps for r in recipes}}
     return [Arm("alone")] + [
-        Arm(str(r), goal, 1 - r.alpha)
+        Arm(str(r), goal[r.swaps], 1 - r.alpha)
         if r.transfer == "goal"
         else Arm(str(r), r.build(columns, value, belief))
         for r in recipes[1:]
@@ -89,6 +89,10 @@ def choose(
             f"no assistant clearly helped a model of the person: the best averaged a return of "
             f"{best.mean:.1f}, against {alone.mean:.1f} alone."
         )
+    # Overcorrecting can look like a reversed control, so a swap is undone only if that helps by itself.
+    doubtful = {r.swaps for r in recipes if r.transfer == "controls"}
+    doubtful -= {r.swaps for r, _ in helpful if r.transfer == "controls"}
+    helpful = [(r, s) for r, s in helpful if r.swaps not in doubtful] or helpful
     righted = [(r, s) for r, s in helpful if guessing and r.transfer == "controls"]
     helpful = righted or helpful
     best = max((score for _, score in helpful), key=lambda score: score.mean)

@@ -45,6 +45,7 @@ def render_report(learner: InverseSoftQ, sources: list[str]) -> str:
         physics={name: estimate.parameters[name] for name in estimate.curves},
         habits=estimate.parameters,
         swaps=[str(swap) for swap in estimate.belief.swaps],
+        undone=learner.findings.recipe.swaps,
         wide=WIDE,
         known=learner.scene is not None,
         curves=plots.likelihood_curves(estimate),
