@@ -16,7 +16,7 @@ class Settings:
     goal_indices: tuple[int, ...] = ()
     max_steps: int = 500_000
     steps_per_update: float | None = None
-    penalty_updates: int = 20_000
+    penalty_updates: int = 10_000
     batch_size: int = 512
     buffer_size: int = 500_000
     learning_rate: float = 3e-3
