@@ -1,4 +1,5 @@
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -25,10 +26,11 @@ def cli(*arguments):
     return json.loads(result.stdout) if "--json" in arguments else result.stdout
 
 
-def start(program, *arguments, **options):
-    """A command as a user runs it."""
+def start(program, *arguments):
+    """A command as a user runs it: it hears Ctrl-C, even if the tests are a background job."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     command = [SCRIPTS / program, *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
 def finish(process, code=0):
