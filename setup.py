@@ -3,7 +3,12 @@
 from setuptools import find_packages, setup
 
 setup(
-    packages=[*find_packages("python"), "steadyhand_trainers", "steadyhand_trainers.configs"],
+    packages=[
+        *find_packages("python"),
+        "steadyhand_trainers",
+        "steadyhand_trainers.kinds",
+        "steadyhand_trainers.configs",
+    ],
     package_dir={
         "steadyhand": "python/steadyhand",
         "steadyhand_trainers": "trainers/steadyhand_trainers",

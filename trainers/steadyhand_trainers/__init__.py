@@ -3,7 +3,8 @@
 
 def register() -> tuple[dict[str, type], dict[str, type]]:
     """The `mlagents.trainer_type` entry point."""
-    from steadyhand_trainers.adapter import InverseSoftQTrainer
-    from steadyhand_trainers.settings import TRAINER_TYPE, InverseSoftQSettings
+    from steadyhand_trainers.adapter import RunTrainer
+    from steadyhand_trainers.settings import TRAINER_TYPES
 
-    return {TRAINER_TYPE: InverseSoftQTrainer}, {TRAINER_TYPE: InverseSoftQSettings}
+    hyperparameters = {name: module.Hyperparameters for name, module in TRAINER_TYPES.items()}
+    return dict.fromkeys(TRAINER_TYPES, RunTrainer), hyperparameters

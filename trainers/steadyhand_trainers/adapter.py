@@ -20,7 +20,7 @@ from steadyhand.errors import InputError
 from steadyhand.logs import show_logs
 from steadyhand.scenes.reports import Reports
 from steadyhand.scenes.spec import Sensor, Spec
-from steadyhand_trainers.settings import TRAINER_TYPE, make_plan
+from steadyhand_trainers.settings import make_plan
 
 if TYPE_CHECKING:
     from steadyhand.training.run import Run
@@ -78,7 +78,7 @@ class StreamPolicy(Policy):
         )
 
 
-class InverseSoftQTrainer(Trainer):
+class RunTrainer(Trainer):
     def __init__(
         self,
         behavior_name: str,
@@ -92,12 +92,14 @@ class InverseSoftQTrainer(Trainer):
         super().__init__(behavior_name, trainer_settings, training, load, artifact_path, reward_buff_cap)
         show_logs()
         with _ours():
-            self.plan = make_plan(Path(artifact_path), trainer_settings, seed, load, not training)
+            self.plan = make_plan(
+                Path(artifact_path), trainer_settings, seed, load, not training, str(default_device())
+            )
         self.run: Run | None = None
 
     @staticmethod
     def get_trainer_name() -> str:
-        return TRAINER_TYPE
+        return "steadyhand"
 
     @property
     def get_step(self) -> int:

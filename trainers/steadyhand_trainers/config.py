@@ -12,7 +12,7 @@ from mlagents.trainers.settings import RunOptions
 from mlagents_envs import logging_util
 
 from steadyhand.errors import InputError
-from steadyhand_trainers.settings import TRAINER_TYPE
+from steadyhand_trainers.settings import TRAINER_TYPES
 
 
 def read_options(path: Path, flags: dict[str, dict[str, Any]]) -> RunOptions:
@@ -38,12 +38,12 @@ def read_options(path: Path, flags: dict[str, dict[str, Any]]) -> RunOptions:
         raise InputError(f"{path} cannot be used: {error}") from None
 
     for name, trainer in options.behaviors.items():
-        if trainer.trainer_type != TRAINER_TYPE:
+        if trainer.trainer_type not in TRAINER_TYPES:
             raise InputError(
                 f"{path} trains {name} with {trainer.trainer_type}. Use mlagents-learn for stock trainers."
             )
     if options.torch_settings.device not in (None, "cpu"):
-        raise InputError(f"{TRAINER_TYPE} runs on the CPU only. Remove --torch-device.")
+        raise InputError("This trainer runs on the CPU only. Remove --torch-device.")
     run = options.checkpoint_settings
     if run.resume and run.initialize_from:
         if flags["checkpoint_settings"]["initialize_from"] and not flags["checkpoint_settings"]["resume"]:

@@ -93,7 +93,7 @@ class Trial:
         }
         self.options = Options(spec.continuous, spec.branches)
         self.leftovers = {policy: _leftover(policy, spec) for policy in self.policies}
-        self.lag = torch.zeros(MAX_AGENTS, person.delay * len(columns))
+        self.lag = torch.zeros(MAX_AGENTS, person.memory_size(len(columns)))
         self.returns, self.lengths, self.changes = torch.zeros(3, total)
         self.complete, self.terminated = torch.zeros(2, total, dtype=torch.bool)
         self.endings = torch.zeros(total, spec.observation_size)

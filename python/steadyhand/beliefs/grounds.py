@@ -20,7 +20,7 @@ from steadyhand.people.value_iteration import (
     target,
 )
 from steadyhand.scenes.options import NEVER, Options, sample
-from steadyhand.scenes.scene import Scene
+from steadyhand.scenes.scene import GoalScene
 from steadyhand.scenes.spec import MAX_AGENTS
 from steadyhand.scenes.stream import Decisions
 from steadyhand.scenes.world import KnownWorld, World
@@ -67,7 +67,7 @@ class Ground(ABC):
 class KnownGround(Ground):
     """The live agents only show the value's progress, and prove that they obey the same physics."""
 
-    def __init__(self, scene: Scene, settings: Settings) -> None:
+    def __init__(self, scene: GoalScene, settings: Settings) -> None:
         super().__init__(KnownWorld(scene), settings)
         self.scene, self.real, self.checked = scene, torch.ones(len(scene.physics)), 0
         self.batches = practice(self.value, scene, settings.batch_size)

@@ -22,7 +22,7 @@ from steadyhand.beliefs.settings import Settings
 from steadyhand.people.clone import Clone
 from steadyhand.people.person import Person
 from steadyhand.people.play import Play
-from steadyhand.scenes import find_scene
+from steadyhand.scenes import find_goal_scene
 from steadyhand.scenes.controls import Swap
 from steadyhand.scenes.options import Options
 from steadyhand.scenes.simulation import Simulation
@@ -58,7 +58,7 @@ class InverseSoftQ:
         self.columns = spec.situation_columns(settings.goal_indices)
         self.state_columns = spec.state_columns(settings.goal_indices)
         self.options = Options(spec.continuous, spec.branches)
-        self.scene = find_scene(settings.scene) if settings.scene else None
+        self.scene = find_goal_scene(settings.scene) if settings.scene else None
         self.ground: Ground = (
             KnownGround(self.scene, settings)
             if self.scene

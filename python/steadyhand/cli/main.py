@@ -2,6 +2,7 @@ import sys
 
 import typer
 
+from steadyhand.cli import paths
 from steadyhand.cli.files import convert, inspect
 from steadyhand.cli.playing import evaluate, player, record
 from steadyhand.cli.quickstart import quickstart
@@ -18,6 +19,7 @@ app = typer.Typer(
 )
 for command in (quickstart, record, player, train, evaluate, inspect, convert):
     app.command()(command)
+app.add_typer(paths.app, name="paths")
 
 
 def main() -> None:

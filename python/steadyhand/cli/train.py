@@ -64,7 +64,7 @@ def train(
         raise InputError("Choose either --scene or --env.")
     seed = random.randrange(10_000) if environment.seed == -1 else environment.seed
     plans = {
-        name: make_plan(Path(run.write_path, name), trainer, seed, run.resume, run.inference)
+        name: make_plan(Path(run.write_path, name), trainer, seed, run.resume, run.inference, "cpu")
         for name, trainer in options.behaviors.items()
     }
     stage = Simulation(find_scene(scene), agents) if scene else None

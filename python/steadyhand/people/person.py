@@ -19,11 +19,14 @@ class Person(ABC):
     def decide(self, x: Tensor, mask: Tensor, generator: torch.Generator) -> Tensor:
         """The input on seeing x. [N, D], [N, Σ branches] -> [N, A]."""
 
+    def memory_size(self, situation_size: int) -> int:
+        return self.delay * situation_size
+
     @torch.no_grad()
     def act(
         self, x: Tensor, mask: Tensor, memory: Tensor, first: Tensor, generator: torch.Generator
     ) -> tuple[Tensor, Tensor]:
-        """The input now, and the next memory [N, delay·D]. `first` [N] marks an episode's first decision."""
+        """The input now, and the next memory. `first` [N] marks an episode's first decision."""
         seen, memory = delayed(x, memory, first[:, None])
         return self.decide(seen, mask, generator), memory
 

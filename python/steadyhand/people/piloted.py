@@ -14,7 +14,7 @@ class Piloted(Simulation):
 
     def __init__(self, scene: Scene, agents: int, person: Person) -> None:
         super().__init__(scene, agents)
-        self.person, self.lag = person, torch.zeros(agents, person.delay * len(self.columns))
+        self.person, self.lag = person, torch.zeros(agents, person.memory_size(len(self.columns)))
 
     def reset(self, seed: int) -> Reports:
         self.whims = torch.Generator().manual_seed(seed + 1)
@@ -25,6 +25,8 @@ class Piloted(Simulation):
 
     def _steer(self, reports: Reports) -> Reports:
         masks = torch.ones(self.agents, sum(self.spec.branches))
-        pressed, self.lag = self.person.act(self.x, masks, self.lag, self.steps == 0, self.whims)
+        pressed, self.lag = self.person.act(
+            self.scene.situation(self.x), masks, self.lag, self.steps == 0, self.whims
+        )
         reports.observations[-self.agents :, self.spec.pilot_columns()[:-2]] = pressed.numpy()
         return reports

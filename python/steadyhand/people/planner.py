@@ -15,7 +15,7 @@ from rich.progress import track
 from steadyhand.people.optimizer import Optimizer
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.people.value_iteration import ROUGH_UPDATES, improve, practice
-from steadyhand.scenes import find_scene
+from steadyhand.scenes import find_goal_scene
 from steadyhand.scenes.world import KnownWorld
 
 HIDDEN, LAYERS, UPDATES, BATCH, RATE, SEED = 64, 6, 60_000, 512, 2e-3, 1_000_003
@@ -26,7 +26,7 @@ def weights_path(scene_name: str) -> Path:
 
 
 def untrained(scene_name: str) -> SoftValue:
-    return SoftValue(KnownWorld(find_scene(scene_name)), hidden=HIDDEN, layers=LAYERS)
+    return SoftValue(KnownWorld(find_goal_scene(scene_name)), hidden=HIDDEN, layers=LAYERS)
 
 
 @cache
@@ -40,7 +40,7 @@ def main(scene_name: str) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(SEED)
     planner = untrained(scene_name)
-    optimizer, batches = Optimizer(planner.weights()), practice(planner, find_scene(scene_name), BATCH)
+    optimizer, batches = Optimizer(planner.weights()), practice(planner, find_goal_scene(scene_name), BATCH)
     for update in track(range(UPDATES), "Training the planner"):
         improve(planner, optimizer, next(batches), RATE * (1 - update / UPDATES), update >= ROUGH_UPDATES)
     torch.save(planner.state_dict(), weights_path(scene_name))

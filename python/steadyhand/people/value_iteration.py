@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from steadyhand.people.optimizer import Optimizer
 from steadyhand.people.soft_value import LOG_RANGE, SoftValue, soft_maximum
 from steadyhand.scenes.options import sample
-from steadyhand.scenes.scene import Scene
+from steadyhand.scenes.scene import GoalScene
 
 Batch = tuple[Tensor, Tensor, Tensor]  # situations, physics, and what W should be there
 
@@ -41,7 +41,7 @@ def improve(value: SoftValue, optimizer: Optimizer, batch: Batch, rate: float, f
     return loss.item()
 
 
-def everyone(scene: Scene, n: int) -> tuple[Tensor, Tensor]:
+def everyone(scene: GoalScene, n: int) -> tuple[Tensor, Tensor]:
     """Situations and physics for flights by people of every belief."""
     physics = draw_beliefs(n, len(scene.physics))
     for _ in range(2):
@@ -49,10 +49,10 @@ def everyone(scene: Scene, n: int) -> tuple[Tensor, Tensor]:
     return torch.where(torch.rand(n, 1) < 0.5, scene.start(n, None), scene.anywhere(n, None)), physics
 
 
-def sharpened(value: SoftValue, scene: Scene, situations: Tensor, physics: Tensor) -> SoftValue:
+def sharpened(value: SoftValue, scene: GoalScene, situations: Tensor, physics: Tensor) -> SoftValue:
     """A copy that has practised briefly on just these situations, and on beliefs near this one."""
 
-    def nearby(_: Scene, n: int) -> tuple[Tensor, Tensor]:
+    def nearby(_: GoalScene, n: int) -> tuple[Tensor, Tensor]:
         rows = torch.randint(len(situations), (n,))
         return situations[rows], physics * (0.15 * torch.randn(n, len(physics))).exp()
 
@@ -65,9 +65,9 @@ def sharpened(value: SoftValue, scene: Scene, situations: Tensor, physics: Tenso
 
 def practice(
     value: SoftValue,
-    scene: Scene,
+    scene: GoalScene,
     batch_size: int,
-    draw: Callable[[Scene, int], tuple[Tensor, Tensor]] = everyone,
+    draw: Callable[[GoalScene, int], tuple[Tensor, Tensor]] = everyone,
     fleets: int = 8,
 ) -> Iterator[Batch]:
     """Endless batches from imagined flights.

@@ -1,18 +1,25 @@
 """The bundled scenes, and the types that describe any scene."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from steadyhand.errors import InputError
 
 if TYPE_CHECKING:
-    from steadyhand.scenes.scene import Scene
+    from steadyhand.scenes.scene import GoalScene, Scene
 
-SCENES = ("lander",)
+GOAL_SCENES = ("lander", "navigation", "gridworld")  # whose rules a planner can use, under `scene`
+SCENES = (*GOAL_SCENES, "quadrotor", "paddle", "paddle2", "paddle3", "wayfinding")
 
 
 def find_scene(name: str) -> "Scene":
     """Imports on demand, so that reading a recording does not wait for torch."""
     if name.lower() not in SCENES:
         raise InputError(f"There is no bundled scene named {name!r}. Choose from: {', '.join(SCENES)}.")
-    return getattr(import_module(f"{__name__}.{name.lower()}"), name.capitalize())()
+    return getattr(import_module(f"{__name__}.{name.lower().rstrip('23')}"), name.capitalize())()
+
+
+def find_goal_scene(name: str) -> "GoalScene":
+    if name.lower() not in GOAL_SCENES:
+        raise InputError(f"A planner cannot use the scene {name!r}. Choose from: {', '.join(GOAL_SCENES)}.")
+    return cast("GoalScene", find_scene(name))

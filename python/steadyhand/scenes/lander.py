@@ -7,7 +7,7 @@ Actions: the main engine (off, on) and steering (none, left, right).
 import torch
 from torch import Tensor
 
-from steadyhand.scenes.scene import Outcome, Scene
+from steadyhand.scenes.scene import GoalScene, Outcome
 from steadyhand.scenes.spec import GOAL, Sensor, Spec
 
 DT = 0.06  # seconds a decision
@@ -20,7 +20,7 @@ MAX_X, MAX_Y, MAX_ANGLE = 1.3, 2.0, 1.6
 END_REWARD, MAIN_FUEL, SIDE_FUEL = 100.0, 0.1, 0.05
 
 
-class Lander(Scene):
+class Lander(GoalScene):
     name = "lander"
     spec = Spec(
         "Lander", (Sensor(GOAL, (1,), goal_signal=True), Sensor("VectorSensor_size6", (6,))), branches=(2, 3)

@@ -18,24 +18,17 @@ class Outcome(NamedTuple):
 
 
 class Scene(ABC):
-    """A situation x is the state followed by the goal. Physics values are multiples of the real ones."""
+    """x holds all of one agent's episode. Physics values are multiples of the real ones."""
 
     name: str
     spec: Spec
     physics: tuple[str, ...]
-    goals: tuple[tuple[float, ...], ...]
     labels: tuple[str, ...]  # of the state's values
     max_decisions: int
-    reward_scale: float
-    temperature: float
 
     @abstractmethod
     def start(self, n: int, generator: torch.Generator | None) -> Tensor:
         """Where episodes begin: [n, D]."""
-
-    @abstractmethod
-    def anywhere(self, n: int, generator: torch.Generator | None) -> Tensor:
-        """Situations spread over all that a clumsy person can get into: [n, D]."""
 
     @abstractmethod
     def move(self, x: Tensor, action: Tensor, physics: Tensor) -> Tensor:
@@ -46,8 +39,30 @@ class Scene(ABC):
         """Of arriving in x by this action."""
 
     @abstractmethod
-    def verdict(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """Whether an episode that stops in x is a success, and whether it is a crash."""
+    def verdict(self, situation: Tensor) -> tuple[Tensor, Tensor]:
+        """Whether an episode that stops here is a success, and whether it is a crash."""
+
+    def situation(self, x: Tensor) -> Tensor:
+        """What the sensors hold: the state, then the goal."""
+        return x
+
+    def step(self, x: Tensor, action: Tensor, physics: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The next x, the reward, and whether the episode terminates."""
+        after = self.move(x, action, physics)
+        potential, bonus, end = self.outcome(after, action)
+        return after, potential - self.outcome(x, action).potential + bonus, end > 0
+
+
+class GoalScene(Scene):
+    """A scene that a planner can use: x is the situation, and the goals can be listed."""
+
+    goals: tuple[tuple[float, ...], ...]
+    reward_scale: float
+    temperature: float
+
+    @abstractmethod
+    def anywhere(self, n: int, generator: torch.Generator | None) -> Tensor:
+        """Situations spread over all that a clumsy person can get into: [n, D]."""
 
     @abstractmethod
     def hopeless(self, physics: Tensor) -> Tensor:

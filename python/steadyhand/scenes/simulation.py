@@ -29,17 +29,14 @@ class Simulation:
         self.physics[self.scene.physics.index(name)] = value
 
     def reset(self, seed: int) -> Reports:
-        self.generator, self.waiting = torch.Generator().manual_seed(seed), torch.zeros(0, len(self.columns))
+        self.generator, self.waiting = torch.Generator().manual_seed(seed), torch.zeros(0)
         self.x, self.steps = self._starts(self.agents), torch.zeros(self.agents, dtype=torch.long)
         return self._decisions(torch.zeros(self.agents))
 
     def step(self, actions: np.ndarray) -> Reports:
         action, scene = torch.from_numpy(actions), self.scene
-        before = scene.outcome(self.x, action).potential
-        self.x = scene.move(self.x, action, self.physics)
+        self.x, reward, terminated = scene.step(self.x, action, self.physics)
         self.steps += 1
-        potential, bonus, end = scene.outcome(self.x, action)
-        reward, terminated = potential - before + bonus, end > 0
         over = (terminated | (self.steps >= scene.max_decisions)).nonzero()[:, 0]
         if not len(over):
             return self._decisions(reward)
@@ -59,7 +56,7 @@ class Simulation:
 
     def _reports(self, rows: Tensor, reward: Tensor, terminated: Tensor, truncated: Tensor) -> Reports:
         observations = np.zeros((len(rows), self.spec.observation_size), np.float32)
-        observations[:, self.columns] = self.x[rows].numpy()
+        observations[:, self.columns] = self.scene.situation(self.x[rows]).numpy()
         observations[:, -2], observations[:, -1] = DEFAULT_ASSISTANCE, (self.steps[rows] == 0).numpy()
         masks = np.ones((len(rows), sum(self.spec.branches)), bool)
         return Reports(

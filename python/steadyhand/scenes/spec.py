@@ -112,6 +112,12 @@ class Spec:
                     "Steadyhand does not read images yet. Give the agent vector or ray sensors instead."
                 )
 
+    def require_state(self, source: str, goal_indices: Sequence[int] = ()) -> None:
+        if not self.state_columns(goal_indices):
+            raise InputError(
+                f"{source} observes nothing but its goal and the pilot. Add a sensor for its state."
+            )
+
     def require_pilot(self, source: str) -> None:
         sizes = [sensor.size for sensor in self.sensors if sensor.name == PILOT]
         if not sizes:

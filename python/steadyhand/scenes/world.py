@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from steadyhand.scenes.options import Options
-from steadyhand.scenes.scene import Outcome, Scene
+from steadyhand.scenes.scene import GoalScene, Outcome
 
 
 class World(nn.Module, ABC):
@@ -37,7 +37,7 @@ class World(nn.Module, ABC):
 class KnownWorld(World):
     """A bundled scene's exact rules."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: GoalScene) -> None:
         super().__init__()
         self.scene, self.physics, self.temperature = scene, scene.physics, scene.temperature
         self.options = Options(scene.spec.continuous, scene.spec.branches)

@@ -23,7 +23,8 @@ from steadyhand.errors import InputError
 from steadyhand.files import write_atomically
 from steadyhand.scenes.reports import Stage
 from steadyhand.scenes.spec import Spec
-from steadyhand.training.run import Plan, Run
+from steadyhand.training.job import Plan
+from steadyhand.training.run import Run
 
 
 class Driver:

@@ -1,29 +1,15 @@
-"""The report's figures, as SVG."""
+"""The figures of a belief's report, as SVG."""
 
-import io
-
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from steadyhand.beliefs.estimate import Estimate
+from steadyhand.views.page import BLUE, GREY, plain, svg
 
-BLUE, GREY, GOOD, BAD, NEITHER = "#1f5fa8", "#555555", "#1b8a5a", "#c8452c", "#b58900"
 TICKS = (0.5, 1, 2)
 PER_ROW = 4
 
 Path = tuple[list[float], list[float], str]  # x, y and a colour
-
-
-def _svg(figure: Figure) -> str:
-    file = io.StringIO()
-    figure.savefig(file, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return file.getvalue()[file.getvalue().index("<svg") :]
-
-
-def _plain(axes: Axes) -> None:
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.tick_params(labelsize=8)
 
 
 def likelihood_curves(estimate: Estimate) -> str:
@@ -45,8 +31,8 @@ def likelihood_curves(estimate: Estimate) -> str:
         axes.set_title(name, fontsize=10)
         if i % PER_ROW == 0:
             axes.set_ylabel("log-likelihood a decision", fontsize=8)
-        _plain(axes)
-    return _svg(figure)
+        plain(axes)
+    return svg(figure)
 
 
 def trajectories(panels: dict[str, list[Path]], x_label: str, y_label: str) -> str:
@@ -59,6 +45,6 @@ def trajectories(panels: dict[str, list[Path]], x_label: str, y_label: str) -> s
             axes.plot(x, y, color=colour, linewidth=1, alpha=0.8, marker="o", markersize=3, markevery=[-1])
         axes.set_title(title, fontsize=10)
         axes.set_xlabel(x_label, fontsize=9, parse_math=False)
-        _plain(axes)
+        plain(axes)
     row[0].set_ylabel(y_label, fontsize=9, parse_math=False)
-    return _svg(figure)
+    return svg(figure)

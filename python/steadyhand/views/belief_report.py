@@ -1,16 +1,15 @@
 """What a run of inverse soft Q-learning found, as data and as one self-contained page."""
 
-from importlib.resources import files
 from typing import Any
 
-import jinja2
 import torch
 
 from steadyhand.assist.trial import Episode
 from steadyhand.beliefs.choice import Recipe
 from steadyhand.beliefs.learned_world import LearnedWorld
 from steadyhand.beliefs.learner import SHOWN, InverseSoftQ
-from steadyhand.views import plots
+from steadyhand.views import belief_plots as plots
+from steadyhand.views.page import BAD, BLUE, GOOD, GREY, NEITHER, render
 
 FORMAT_VERSION = 1
 WIDE = 2.0  # an interval whose ends differ by more than this factor pins little down
@@ -37,9 +36,9 @@ def summary(learner: InverseSoftQ) -> dict[str, Any]:
 def render_report(learner: InverseSoftQ, sources: list[str]) -> str:
     estimate = learner.findings.estimate
     assert estimate
-    page = files("steadyhand.views").joinpath("report.html").read_text(encoding="utf-8")
-    return jinja2.Template(page, autoescape=True, trim_blocks=True, lstrip_blocks=True).render(
-        summary(learner),
+    return render(
+        "belief_report.html",
+        **summary(learner),
         behavior=learner.spec.behavior,
         sources=sources,
         physics={name: estimate.parameters[name] for name in estimate.curves},
@@ -67,12 +66,12 @@ def _trajectories(learner: InverseSoftQ) -> str:
     def played(episode: Episode) -> plots.Path:
         x = episode.observations[:, learner.columns]
         if not learner.scene:
-            return path(x, plots.BLUE)
+            return path(x, BLUE)
         success, crash = learner.scene.verdict(x[-1])
-        return path(x, plots.GOOD if success else plots.BAD if crash else plots.NEITHER)
+        return path(x, GOOD if success else BAD if crash else NEITHER)
 
     starts = (play.steps == 0).nonzero()[1 : SHOWN + 1, 0]
-    panels = {"recorded": [path(x[:3000], plots.GREY) for x in play.x.tensor_split(starts)[:SHOWN]]}
+    panels = {"recorded": [path(x[:3000], GREY) for x in play.x.tensor_split(starts)[:SHOWN]]}
     if assistants := [
         recipe for recipe, score in findings.tried.items() if recipe != Recipe() and score.shown
     ]:

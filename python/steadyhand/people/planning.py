@@ -1,0 +1,35 @@
+"""People who think with a scene's shipped planner."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from steadyhand.people.person import SoftOptimal
+from steadyhand.people.planner import shipped_planner
+from steadyhand.people.role import Role, Setting
+from steadyhand.people.soft_value import LOG_RANGE
+from steadyhand.scenes.scene import Scene
+
+NOISE, DELAY = Setting(0.5, 0.01, 100), Setting(0, 0, 20)
+
+
+def physics_settings(scene: Scene) -> dict[str, Setting]:
+    return dict.fromkeys(scene.physics, Setting(1.0, *(round(math.exp(bound), 6) for bound in LOG_RANGE)))
+
+
+def believed(scene: Scene, values: dict[str, float]) -> Tensor:
+    return torch.tensor([values.get(key, 1.0) for key in scene.physics])
+
+
+def planning_roles(scene: Scene, misguided: dict[str, float]) -> dict[str, Role]:
+    """`misguided` is that person's belief when no physics value is given."""
+
+    def make(values: dict[str, float]) -> SoftOptimal:
+        physics, delay = believed(scene, values), round(values.get("delay", 0))
+        return SoftOptimal(shipped_planner(scene.name), physics, values["noise"], delay=delay)
+
+    return {
+        "expert": Role({"noise": NOISE}, make),
+        "misguided": Role({**physics_settings(scene), "noise": NOISE, "delay": DELAY}, make, misguided),
+    }

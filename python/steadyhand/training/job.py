@@ -1,0 +1,93 @@
+"""What a run needs of each trainer type."""
+
+import json
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from steadyhand.bridge.recording import Recording
+from steadyhand.scenes.policy import Policy
+from steadyhand.scenes.spec import Spec
+from steadyhand.scenes.stream import Steering
+
+BELIEF, SUMMARY, REPORT = "belief.json", "summary.json", "report.html"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A behavior's part of the YAML and the command line, whichever driver read them."""
+
+    trainer_type: str  # also the module of this package that holds its `Training`
+    folder: Path  # results/<run-id>/<Behavior>
+    settings: Any  # the learner's own dataclass, which has `max_steps`
+    recordings: list[Recording]
+    seed: int
+    resume: bool
+    inference: bool
+    init_path: Path | None
+    checkpoint_interval: int
+    keep_checkpoints: int
+    summary_freq: int
+    device: str = "cpu"
+
+
+class Learner(Steering, Protocol):
+    step: int  # decisions so far
+
+    def learn(self) -> dict[str, float]:
+        """Do the work that the steps so far have paid for, and give figures for TensorBoard."""
+
+    def state(self) -> dict[str, Any]:
+        """Plain values and tensors only, with `step` among them."""
+
+
+@dataclass
+class Results:
+    files: dict[str, bytes]  # for the behavior's folder
+    stats: dict[str, float]
+    verdict: str
+    disappointing: bool = False
+
+
+def as_json(facts: dict[str, Any]) -> bytes:
+    return json.dumps(facts, indent=2).encode()
+
+
+class Job(ABC):
+    """Checks that the scene suits a trainer type, makes its learner, and presents what that has learned."""
+
+    learner: Learner
+    unfinished = "is usable"  # said of the model of a run that stopped before it had results
+
+    def __init__(self, plan: Plan, spec: Spec) -> None:
+        self.plan, self.spec, self.source = plan, spec, f"The scene's {spec.behavior}"
+
+    @abstractmethod
+    def identity(self) -> dict[str, Any]:
+        """The settings that another run must share to start from this one's checkpoint."""
+
+    @abstractmethod
+    def load(self, state: dict[str, Any]) -> None:
+        """Take up a checkpoint, as the plan says: to resume, to start from, or for inference."""
+
+    @abstractmethod
+    def policy(self) -> Policy:
+        """What to export now. It runs on the CPU."""
+
+    @abstractmethod
+    def observations(self) -> np.ndarray:
+        """Stretches of play on which the exported file is checked against torch: [steps, N, D]."""
+
+    @abstractmethod
+    def results(self) -> Results: ...
+
+    def interrupt(self) -> bool:
+        """Make the best of a run that stops early, and say whether it has results."""
+        return True
+
+    def wants_checkpoint(self) -> bool:
+        """Whether to save now, ahead of `checkpoint_interval`."""
+        return False

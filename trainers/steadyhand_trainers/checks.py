@@ -1,0 +1,77 @@
+"""Checks of a behavior's settings that all trainer types share."""
+
+from collections.abc import Collection
+from typing import Any
+
+import attr
+from mlagents.trainers.settings import EncoderType, RewardSignalSettings, RewardSignalType, TrainerSettings
+
+from steadyhand.errors import InputError
+
+MOST_UNITS, MOST_LAYERS = 2048, 16
+
+
+def word(text: str | None) -> str | None:
+    """A choice as people type it."""
+    return text.strip().lower() or None if text else None
+
+
+class Checks:
+    """Gathers every problem, so that one run of the command names them all."""
+
+    def __init__(self, behavior: str, trainer: TrainerSettings) -> None:
+        self.behavior, self.trainer, self.problems = behavior, trainer, list[str]()
+        network, signals = trainer.network_settings, trainer.reward_signals
+        self.reward = signals.get(RewardSignalType.EXTRINSIC) or RewardSignalSettings()
+        self.unsupported(
+            {
+                "network_settings.vis_encode_type": network.vis_encode_type != EncoderType.SIMPLE,
+                "behavioral_cloning": trainer.behavioral_cloning,
+                "self_play": trainer.self_play,
+                "threaded": trainer.threaded,
+                "reward_signals other than extrinsic": list(signals) != [RewardSignalType.EXTRINSIC],
+            }
+        )
+        self.positive(
+            max_steps=trainer.max_steps,
+            summary_freq=trainer.summary_freq,
+            checkpoint_interval=trainer.checkpoint_interval,
+            strength=self.reward.strength,
+        )
+        self.between("hidden_units", network.hidden_units, 1, MOST_UNITS)
+        self.between("num_layers", network.num_layers, 1, MOST_LAYERS)
+
+    def require(self, holds: Any, problem: str) -> None:
+        if not holds:
+            self.problems.append(problem)
+
+    def unsupported(self, used: dict[str, Any]) -> None:
+        for name, value in used.items():
+            self.require(not value, f"{self.trainer.trainer_type} cannot honour {name}. Remove it.")
+
+    def off_policy(self) -> None:
+        """For trainers that have no use for PPO's memory and horizon, and that need a discount."""
+        horizon = self.trainer.time_horizon != attr.fields(TrainerSettings).time_horizon.default
+        self.unsupported(
+            {"network_settings.memory": self.trainer.network_settings.memory, "time_horizon": horizon}
+        )
+        self.require(0 < self.reward.gamma < 1, f"gamma is {self.reward.gamma}. It must lie between 0 and 1.")
+
+    def positive(self, **values: float | None) -> None:
+        for name, value in values.items():
+            self.require(value is None or value > 0, f"{name} is {value}. It must be above 0.")
+
+    def between(self, name: str, value: float, least: float, most: float) -> None:
+        self.require(least <= value <= most, f"{name} is {value}. Use {least} to {most}.")
+
+    def choice(self, name: str, text: str | None, known: Collection[str]) -> None:
+        self.require(text in known, f"{name} is {text!r}. Use {' or '.join(known)}.")
+
+    def recordings(self, path: str | None) -> None:
+        self.require(
+            path, "demo_path is missing. Under hyperparameters, name a .demo file or a folder of them."
+        )
+
+    def finish(self) -> None:
+        if self.problems:
+            raise InputError("\n".join(f"In the config for {self.behavior}: {p}" for p in self.problems))
