@@ -14,7 +14,7 @@ from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.spec import ALONE, DEFAULT_ASSISTANCE, MAX_AGENTS, Spec
 from steadyhand.scenes.stream import Decisions, Transitions
 
-LONGEST = 3000  # decisions; a longer episode is scored in pieces of this length
+LONGEST = 3000  # decisions; in a scene of unknown rules, a longer episode is scored in pieces of this length
 CHUNK = 64  # agents a pass; more fall out of the cache
 CHANGED = 0.05  # a continuous action that moves less has not been overridden
 
@@ -40,6 +40,7 @@ class Score:
     endings: Tensor  # each episode's last observation
     override: float  # the share of decisions that the assistant changed
     shown: list[Episode]
+    count: float = 0.0  # an episode's mean number of what the scene counts
 
     @property
     def mean(self) -> float:
@@ -58,6 +59,8 @@ class Score:
                 "success": success.float().mean().item(),
                 "crash": crash.float().mean().item(),
             } | figures
+            if scene.counts:
+                figures = {scene.counts: self.count} | figures
         return {name: round(value, 4) for name, value in figures.items()}
 
 
@@ -77,7 +80,9 @@ class Trial:
         episodes: int,
         seed: int,
         shown: int = 0,
+        scene: Scene | None = None,
     ) -> None:
+        self.scene, self.longest = scene, scene.max_decisions if scene else LONGEST
         self.spec, self.columns, self.pilot = spec, columns, spec.pilot_columns()
         self.person, self.arms, self.generator = person, arms, torch.Generator().manual_seed(seed)
         total, self.kept = episodes * len(arms), shown * len(arms)
@@ -94,7 +99,8 @@ class Trial:
         self.options = Options(spec.continuous, spec.branches)
         self.leftovers = {policy: _leftover(policy, spec) for policy in self.policies}
         self.lag = torch.zeros(MAX_AGENTS, person.memory_size(len(columns)))
-        self.returns, self.lengths, self.changes = torch.zeros(3, total)
+        self.tallies = torch.zeros(4, total)
+        self.returns, self.lengths, self.changes, self.counts = self.tallies
         self.complete, self.terminated = torch.zeros(2, total, dtype=torch.bool)
         self.endings = torch.zeros(total, spec.observation_size)
         self.log: dict[int, list[Tensor]] = {}
@@ -106,7 +112,7 @@ class Trial:
 
     @torch.no_grad()
     def act(self, decisions: Decisions) -> Tensor:
-        first = decisions.steps % LONGEST == 0
+        first = decisions.steps % self.longest == 0
         for slot in decisions.slots[first].tolist():
             self._begin(slot)
         rows = (self.playing[decisions.slots] >= 0).nonzero()[:, 0]
@@ -138,7 +144,7 @@ class Trial:
     def _begin(self, slot: int) -> None:
         if (abandoned := int(self.playing[slot])) >= 0:
             self.waiting.appendleft(abandoned)
-            self.returns[abandoned] = self.lengths[abandoned] = self.changes[abandoned] = 0
+            self.tallies[:, abandoned] = 0
             self.log.pop(abandoned, None)
         self.playing[slot] = self.waiting.popleft() if self.waiting else -1
 
@@ -149,11 +155,15 @@ class Trial:
         episodes = self.playing[slots]
         self.returns[episodes] += rewards
         self.lengths[episodes] += 1
+        if self.scene and self.scene.counts:
+            self.counts[episodes] += self.scene.count(rewards)
         kept = episodes < self.kept
         steps = torch.cat([self.pending[slots[kept]], rewards[kept, None]], 1)
         for episode, step in zip(episodes[kept].tolist(), steps, strict=True):
             self.log.setdefault(episode, []).append(step)
-        over = (transitions.terminated | transitions.truncated)[rows] | (self.lengths[episodes] >= LONGEST)
+        over = (transitions.terminated | transitions.truncated)[rows] | (
+            self.lengths[episodes] >= self.longest
+        )
         if not over.any():
             return
         rows, slots, episodes = rows[over], slots[over], episodes[over]
@@ -171,7 +181,8 @@ class Trial:
             mine = numbers[self.complete & (numbers % len(self.arms) == arm)]
             override = self.changes[mine].sum() / self.lengths[mine].sum().clamp(min=1)
             shown = [self._episode(number) for number in mine[mine < self.kept].tolist()]
-            scores.append(Score(self.returns[mine], self.endings[mine], override.item(), shown))
+            count = self.counts[mine].mean().item()
+            scores.append(Score(self.returns[mine], self.endings[mine], override.item(), shown, count))
         return scores
 
     def _episode(self, number: int) -> Episode:

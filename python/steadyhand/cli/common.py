@@ -15,7 +15,9 @@ Seed = Annotated[int, Option(min=0, max=2**31 - 2**16, help="The same seed gives
 Episodes = Annotated[int, Option(min=1, max=MAX_EPISODES)]
 Overwrite = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
 Assistance = Annotated[float, Option(min=0, max=1, help="The slider: 0 leaves the input alone.")]
-PERSON_HELP = "expert, misguided:gravity=0.4,…, late:delay=3,…, none, or recordings to clone."
+PERSON_HELP = (
+    "expert, laggy:p=0.85, noisy:p=0.3, sensor, misguided:gravity=0.4,…, none, or recordings to clone."
+)
 
 
 def require_new(path: Path, force: bool) -> None:
@@ -35,11 +37,16 @@ def print_figures(figures: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print(json.dumps(figures))
         return
-    names = [name for name in ("success", "crash", "return", "override") if name in figures["assisted"]]
+    formats = {
+        "bounces": "10.1f",
+        "success": "10.1%",
+        "crash": "10.1%",
+        "return": "10.1f",
+        "override": "10.1%",
+    }
+    names = [name for name in formats if name in figures["assisted"]]
     print(" " * 8 + "".join(f"{name:>10}" for name in names))
     for arm in ("alone", "assisted"):
         if row := figures.get(arm):
-            cells = (
-                format(row[name], "10.1f" if name == "return" else "10.1%") for name in names if name in row
-            )
+            cells = (format(row[name], formats[name]) for name in names if name in row)
             print(f"{arm:<8}" + "".join(cells))

@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from steadyhand.errors import InputError
+from steadyhand.people.flawed import flawed_roles
 from steadyhand.people.person import Idle, Person
 from steadyhand.people.role import Role
 from steadyhand.scenes.scene import Scene
@@ -14,7 +15,8 @@ def named_person(text: str, spec: Spec, scene: Scene | None) -> Person:
     roles = {"none": Role({}, lambda _: Idle(spec.action_size))}
     if scene:
         family = type(scene).__module__.rpartition(".")[2]
-        roles = import_module(f"steadyhand.people.casts.{family}").cast(scene) | roles
+        cast = import_module(f"steadyhand.people.casts.{family}").cast(scene)
+        roles = cast | flawed_roles(lambda: cast["expert"].person("expert", ""), spec) | roles
     if name in roles:
         return roles[name].person(name, settings)
     if not scene:

@@ -8,8 +8,13 @@ from steadyhand.errors import InputError
 if TYPE_CHECKING:
     from steadyhand.scenes.scene import GoalScene, Scene
 
-GOAL_SCENES = ("lander", "navigation", "gridworld")  # whose rules a planner can use, under `scene`
-SCENES = (*GOAL_SCENES, "quadrotor", "paddle", "paddle2", "paddle3", "wayfinding")
+GOAL_SCENES = (
+    "lander",
+    "quadrotor",
+    "navigation",
+    "gridworld",
+)  # whose rules a planner can use, under `scene`
+SCENES = (*GOAL_SCENES, "paddle", "paddle2", "paddle3", "wayfinding")
 
 
 def find_scene(name: str) -> "Scene":

@@ -25,6 +25,7 @@ class Scene(ABC):
     physics: tuple[str, ...]
     labels: tuple[str, ...]  # of the state's values
     max_decisions: int
+    counts: str | None = None  # what `count` counts, if anything
 
     @abstractmethod
     def start(self, n: int, generator: torch.Generator | None) -> Tensor:
@@ -45,6 +46,10 @@ class Scene(ABC):
     def situation(self, x: Tensor) -> Tensor:
         """What the sensors hold: the state, then the goal."""
         return x
+
+    def count(self, rewards: Tensor) -> Tensor:
+        """Which of these rewards mark an event that results should count."""
+        return torch.zeros_like(rewards)
 
     def step(self, x: Tensor, action: Tensor, physics: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The next x, the reward, and whether the episode terminates."""

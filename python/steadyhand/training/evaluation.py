@@ -68,7 +68,7 @@ def _progress(trial: Trial) -> Iterator[Callable[[], None]]:
 
 def simulate(scene: Scene, person: Person, arm: Arm, episodes: int, seed: int, keep: bool = False) -> Score:
     trial = Trial(
-        scene.spec, scene.spec.situation_columns(), person, [arm], episodes, seed + 1, episodes * keep
+        scene.spec, scene.spec.situation_columns(), person, [arm], episodes, seed + 1, episodes * keep, scene
     )
     with _progress(trial) as show:
         play_out(Simulation(scene, min(episodes, AGENTS)), trial, seed, show)

@@ -1,0 +1,154 @@
+"""Keep a ball bouncing on a round paddle. y is up.
+
+x: the paddle's position, the ball's, their velocities, the paddle's normal, the breeze (3 each), then whether
+the ball has touched the paddle since the last bounce that counted, and the last decision's reward.
+Observed: both positions, each velocity as a speed and a direction, and the distance between the two.
+Actions: the paddle's velocity along its free axes, then in `paddle` pitch and roll as absolute angles.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.linalg import vecdot, vector_norm
+
+from steadyhand.scenes.scene import Outcome, Scene
+from steadyhand.scenes.spec import Sensor, Spec
+
+DT = 0.04  # seconds a decision
+GRAVITY = 9.81
+TOP_SPEED = 6.0  # of the paddle along each axis
+FULL_TILT = math.pi / 2  # the paddle has two faces, so this reaches every attitude
+LOWEST, HIGHEST = (-3.0, 0.0, -3.0), (3.0, 3.0, 3.0)
+PADDLE_RADIUS, BALL_RADIUS = 0.5, 0.1
+GROUND, ZONE = -0.5, 3.7  # heights
+RESTING_GAP, RESTING_SPEED = 0.05, 1.0  # a ball this near the face, and this slow, is being balanced
+BOUNCE_REWARD, BALANCE_REWARD, DROP_REWARD = 5.0, -0.1, -1.0
+
+PARTS = (3, 3, 3, 3, 3, 3, 1, 1)
+START = (0, 1, 0), (0, 4.5, 0), (0, 0, 0), (0, 0, 0), (0, 1, 0), (0, 0, 0), (0,), (0,)
+SPREAD = (0, 0, 0), (1, 0.25, 1), (0, 0, 0), (0.5, 0, 0.5), (0, 0, 0), (0.2, 0, 0.2), (0,), (0,)
+
+
+def _spec(behavior: str, axes: int) -> Spec:
+    return Spec(behavior, (Sensor("VectorSensor_size15", (15,)),), continuous=axes).with_pilot()
+
+
+class Paddle(Scene):
+    """Five axes. The face is slick, so only tilt can turn back a ball that drifts."""
+
+    name, spec = "paddle", _spec("Paddle", 5)
+    physics = ("gravity",)
+    labels = (
+        *(f"{thing} {axis}" for thing in ("paddle", "ball") for axis in "xyz"),
+        *(f"{thing} {part}" for thing in ("paddle", "ball") for part in ("speed", "dx", "dy", "dz")),
+        "distance",
+    )
+    max_decisions = 10_000
+    counts = "bounces"
+    axes: tuple[int, ...] = (0, 1, 2)  # along which the first actions move the paddle
+    restitution = 0.8
+    grip = 0.0  # the share of the ball's slip across the face that a contact takes away
+
+    def __init__(self) -> None:
+        self.lowest, self.highest = torch.tensor(LOWEST), torch.tensor(HIGHEST)
+        self.down, self.up = torch.tensor([0, -GRAVITY, 0]), torch.tensor([0.0, 1, 0])
+        self.stride = DT * TOP_SPEED * torch.eye(3)[list(self.axes)]
+        self.middle, self.spread = (
+            torch.tensor([float(v) for p in rows for v in p]) for rows in (START, SPREAD)
+        )
+
+    def start(self, n: int, generator: torch.Generator | None) -> Tensor:
+        return self.middle + self.spread * (2 * torch.rand(n, len(self.middle), generator=generator) - 1)
+
+    def _normal(self, tilt: Tensor) -> Tensor:
+        """Pitch leans the face toward +z, and roll toward +x. [..., 2] -> [..., 3]."""
+        angles = FULL_TILT * tilt
+        (sin_pitch, sin_roll), (cos_pitch, cos_roll) = angles.sin().unbind(-1), angles.cos().unbind(-1)
+        return torch.stack([sin_roll, cos_roll * cos_pitch, cos_roll * sin_pitch], -1)
+
+    def move(self, x: Tensor, action: Tensor, physics: Tensor) -> Tensor:
+        """The ball flies on an exact parabola, and is tested against the face along its whole way."""
+        paddle, ball, _, velocity, faced, breeze, touched, _ = x.split(PARTS, -1)
+        action, free = action.clamp(-1, 1), len(self.axes)
+        moved = (paddle + action[..., :free] @ self.stride).clamp(self.lowest, self.highest)
+        swing = (moved - paddle) / DT
+        normal = self._normal(action[..., free:]) if action.shape[-1] > free else faced
+        pull = torch.addcmul(breeze, physics, self.down)
+        flown_velocity = velocity.add(pull, alpha=DT)
+        flown = ball.add(velocity + flown_velocity, alpha=DT / 2)
+
+        # Heights count from the face that the ball was on. It hits if it ends below, having passed near.
+        before, after = ball - paddle, flown - moved
+        was = _dot(before, faced)
+        side, was = torch.ones_like(was).copysign(was), was.abs()
+        outward = side * normal
+        height = _dot(after, outward)
+        closing = (was - height).clamp(min=1e-6)
+        nearest = before.lerp(after, (was / closing).clamp(max=1))
+        hit = (height < BALL_RADIUS) & (_length(nearest) <= PADDLE_RADIUS)
+
+        early = DT * ((was - BALL_RADIUS) / closing).clamp(0, 1)
+        late = DT - early
+        slip = torch.addcmul(velocity - swing, early, pull)
+        approach = _dot(slip, outward).clamp(max=0)
+        kick = (self.grip - 1 - self.restitution) * approach * outward - self.grip * (approach < 0) * slip
+        kick = kick * hit
+        height = height + late * _dot(kick, outward)
+        lift = (BALL_RADIUS - height).clamp(min=0) * hit
+        flown, flown_velocity = flown.addcmul(late, kick).addcmul(lift, outward), flown_velocity + kick
+
+        touched = (touched > 0) | hit
+        scored = touched & (ball[..., 1:2] < ZONE) & (flown[..., 1:2] >= ZONE)
+        resting = (height < BALL_RADIUS + RESTING_GAP) & (_length(flown - moved) <= PADDLE_RADIUS)
+        resting &= _dot(flown_velocity - swing, outward).abs() < RESTING_SPEED
+        reward = BOUNCE_REWARD * scored + BALANCE_REWARD * resting + DROP_REWARD * _dropped(flown[..., 1:2])
+        return torch.cat([moved, flown, swing, flown_velocity, normal, breeze, touched ^ scored, reward], -1)
+
+    def outcome(self, x: Tensor, action: Tensor) -> Outcome:
+        return Outcome(torch.zeros_like(x[..., 0]), x[..., -1], _dropped(x[..., 4]).float())
+
+    def step(self, x: Tensor, action: Tensor, physics: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        after = self.move(x, action, physics)
+        return after, after[..., -1].clone(), _dropped(after[..., 4])
+
+    def situation(self, x: Tensor) -> Tensor:
+        velocities = x[..., 6:12].unflatten(-1, (2, 3))
+        speeds = _length(velocities)
+        motion = torch.cat([speeds, velocities / speeds.clamp(min=1e-5)], -1).flatten(-2)
+        return torch.cat([x[..., :6], motion, _length(x[..., 3:6] - x[..., :3])], -1)
+
+    def verdict(self, situation: Tensor) -> tuple[Tensor, Tensor]:
+        """Success is a ball still up when time runs out."""
+        dropped = _dropped(situation[..., 4])
+        return ~dropped, dropped
+
+    def count(self, rewards: Tensor) -> Tensor:
+        return rewards > BOUNCE_REWARD / 2
+
+
+class Paddle3(Paddle):
+    """A level paddle with a rubber face, which can drag the ball sideways."""
+
+    name, spec = "paddle3", _spec("Paddle3", 3)
+    grip = 0.5
+
+
+class Paddle2(Paddle3):
+    """It cannot strike upward, so the ball loses no height."""
+
+    name, spec = "paddle2", _spec("Paddle2", 2)
+    axes = (0, 2)
+    restitution = 1.0
+
+
+def _dot(a: Tensor, b: Tensor) -> Tensor:
+    return vecdot(a, b).unsqueeze(-1)
+
+
+def _length(a: Tensor) -> Tensor:
+    return vector_norm(a, dim=-1, keepdim=True)
+
+
+def _dropped(height: Tensor) -> Tensor:
+    return height <= GROUND + BALL_RADIUS
