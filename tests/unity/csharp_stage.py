@@ -1,17 +1,13 @@
 """A bundled scene whose starts, physics, rewards and endings all come from the C# core."""
 
 import numpy as np
-from helpers import MISGUIDED
 from package_files import PACKAGE
 
 from steadyhand.assist.trial import Arm, Trial
 from steadyhand.bridge.contract import Model
-from steadyhand.scenes import find_scene
 from steadyhand.scenes.reports import Reports
 from steadyhand.scenes.stream import play_out
 from steadyhand.training.evaluation import Exported, find_person
-
-LANDER = find_scene("lander")
 
 
 class CSharpStage:
@@ -19,13 +15,13 @@ class CSharpStage:
         self.core, self.spec, self.agents = core, spec, agents
 
     def reset(self, seed):
-        return self._reports(self.core("Scenes.Reset", self.spec.behavior, self.agents, seed))
+        return self.reports(self.core("Scenes.Reset", self.spec.behavior, self.agents, seed))
 
     def step(self, actions):
-        return self._reports(self.core("Scenes.Step", actions))
+        return self.reports(self.core("Scenes.Step", actions))
 
-    def _reports(self, rows):
-        agents, situations, rewards, endings = columns(rows)
+    def reports(self, rows):
+        agents, situations, rewards, endings = columns(rows, "Agent", "Situation", "Reward", "Ending")
         observations = np.zeros((len(rows), self.spec.observation_size), np.float32)
         observations[:, self.spec.situation_columns()] = situations
         terminated, truncated = ~np.isin(endings, ("None", "TimeOut")), endings == "TimeOut"
@@ -33,19 +29,22 @@ class CSharpStage:
         return Reports(agents, observations, rewards, terminated, truncated, masks)
 
 
-def columns(rows):
-    types = {"Agent": int, "Situation": np.float32, "Reward": np.float32, "Ending": str}
-    return [np.array([row[name] for row in rows], kind) for name, kind in types.items()]
+def columns(rows, *names):
+    types = {"Agent": int, "Ending": str}
+    return [np.array([row[name] for row in rows], types.get(name, np.float32)) for name in names]
 
 
-def shipped_arm():
-    model = Model.load(PACKAGE / "Samples~" / "Lander" / "Lander.onnx")
-    return Arm("assisted", Exported(model, LANDER.spec, "the lander"))
+def shipped_arm(scene, **assistance):
+    name = scene.spec.behavior
+    model = Model.load(PACKAGE / "Samples~" / name / f"{name}.onnx")
+    return Arm("assisted", Exported(model, scene.spec, name), **assistance)
 
 
-def fly(stage, arm, episodes, person=MISGUIDED, keep=False):
-    spec = LANDER.spec
-    who = find_person(person, spec, LANDER, 0)
-    trial = Trial(spec, spec.situation_columns(), who, [arm], episodes, 1, episodes * keep)
+def play(stage, scene, person, arms, episodes, keep=False, longest=None):
+    """A score for each arm. Episodes are scored in pieces of at most `longest` decisions."""
+    spec = scene.spec
+    who = find_person(person, spec, scene, 0)
+    trial = Trial(spec, spec.situation_columns(), who, arms, episodes, 1, episodes * keep, scene)
+    trial.longest = longest or trial.longest
     play_out(stage, trial, 0)
-    return trial.scores()[0]
+    return trial.scores()

@@ -15,7 +15,9 @@ ML_AGENTS = {
     "38b7cc1f5819445aa85e9a9b054552dc": "VectorSensorComponent",
 }
 COMMON = {"m_GameObject", "m_Enabled", "m_Script"}
-FIELD = re.compile(r"^ +(?:\[SerializeField[^\]]*\]|public) ([\w.\[\]]+) (\w+)(?: = .*)?;$", re.MULTILINE)
+FIELD = re.compile(
+    r"^ +(?:\[SerializeField[^\]]*\](?: protected)?|public) ([\w.\[\]]+) (\w+)(?: = .*)?;$", re.MULTILINE
+)
 
 
 @cache
@@ -53,11 +55,18 @@ def walk(value):
 
 
 @cache
-def declared(name):
-    """A C# type's serialized fields, with those it inherits: name -> type. None if it is not ours."""
+def source(name):
     path = next(PACKAGE.rglob(f"{name}.cs"), None)
-    if not path:
-        return {"MaxStep": "int"} if name == "Agent" else None
-    source = path.read_text(encoding="utf-8")
-    [base] = re.findall(rf"(?:class|struct) {name}\b(?: : (\w+))?", source)
-    return ((base and declared(base)) or {}) | {field: kind for kind, field in FIELD.findall(source)}
+    return path and path.read_text(encoding="utf-8")
+
+
+def lineage(name):
+    """A C# type, then its bases as far as the first that is not ours."""
+    bases = re.findall(rf"class {name} : (\w+)", source(name) or "")
+    return [name, *(ancestor for base in bases for ancestor in lineage(base))]
+
+
+def declared(name):
+    """One of our types' serialized fields, with those it inherits: name -> type."""
+    fields = {field: kind for each in lineage(name) for kind, field in FIELD.findall(source(each) or "")}
+    return fields | ({"MaxStep": "int"} if "Agent" in lineage(name) else {})

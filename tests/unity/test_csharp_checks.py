@@ -15,6 +15,7 @@ ACTUATED = {"Actuators": ["the WheelActuator on Axle"], "Actions": 0, "HasHeuris
     [
         ("Agent", {}),
         ("Agent", {"HasModel": True, "InferenceOnly": True, "PacesItself": True, "HasRequester": False}),
+        ("Agent", {"Unmanned": True, "HasRecordingSwitch": False}),
         ("Scene", {"HeadDrivers": 0}),
         ("Scene", {"TargetsAndroid": True, "HasOpenXr": True, "BuildsArm64": True}),
     ],
@@ -41,6 +42,7 @@ def test_a_sound_set_up_has_no_problem(core, kind, facts):
         ("Scene", {"Cockpits": 0}, "no Cockpit", "Set Up Selected Agent"),
         ("Scene", {"Cockpits": 2}, "2 Cockpits", "Keep one"),
         ("Scene", {"CockpitLacksPilot": True}, "no Pilot", "Drag"),
+        ("Scene", {"LiveOutsideCockpit": True}, "no button can judge", "Cockpit's Pilot"),
         ("Scene", {"UnpilotedTwins": ["Car (1)"]}, "Car (1) shares", "Add a PilotInput"),
         ("Scene", {"HasCamera": False}, "MainCamera", "Tag"),
         ("Scene", {"HasOpenXr": True, "HeadDrivers": 0}, "will not follow", "Add a Head Tracker"),

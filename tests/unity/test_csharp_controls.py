@@ -5,6 +5,9 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.spatial.transform import Rotation
+
+from steadyhand.scenes import find_scene
 
 
 def turn(axis, degrees):
@@ -18,6 +21,10 @@ def device(stick=(0, 0), at=(0, 0, 0), **others):
     return {"Tracked": True, "Rotation": turn("Y", 0), **vectors, **others}
 
 
+def desk(stick=(0, 0), second=(0, 0), **others):
+    return {"Desk": device(stick, SecondStick=dict(zip("XY", second, strict=True)), **others)}
+
+
 def values(vector):
     return list(vector.values())
 
@@ -25,6 +32,18 @@ def values(vector):
 @pytest.fixture
 def steer(core):
     return lambda *frames, **settings: core("Controls.Map", settings, frames)
+
+
+@pytest.fixture
+def play(core):
+    """The actions, and x after each, from a decision a frame."""
+
+    def decide(name, *frames, **settings):
+        spec = find_scene(name).spec
+        rows = core("Controls.Play", spec.behavior, spec.action_size, settings, frames)
+        return np.array([row["Action"] for row in rows]), np.array([row["Values"] for row in rows])
+
+    return decide
 
 
 def test_dead_zones_hide_drift_and_leave_the_full_range(steer):
@@ -39,6 +58,7 @@ def test_dead_zones_hide_drift_and_leave_the_full_range(steer):
 def test_only_the_chosen_hand_steers(steer, hand, other):
     [out] = steer({hand: device((1, 0)), other: device((-1, 0), Trigger=1)}, Hand=hand)
     assert (values(out["Stick"]), out["Trigger"], out["Active"]) == ([1, 0], 0, hand)
+    assert values(out["SecondStick"]) == [-1, 0]
 
 
 def test_either_hand_takes_over_when_the_other_rests(steer):
@@ -55,7 +75,7 @@ def test_a_controller_that_loses_tracking_gives_no_input(steer):
     absent, _, before, lost, found = steer(*frames)
     assert all(any(values(before[name])) for name in ("Stick", "Tilt", "Reach"))
     assert not any(any(values(lost[name])) for name in ("Stick", "Tilt", "Reach"))
-    assert (lost["Trigger"], lost["Lander"], lost["Lost"], absent["Lost"]) == (0, [0, 0], True, False)
+    assert (lost["Trigger"], lost["Lost"], absent["Lost"]) == (0, True, False)
     assert found == before
 
 
@@ -108,8 +128,66 @@ def test_a_button_counts_once_and_the_grip_changes_its_meaning(steer):
         ({"Right": device(Rotation=turn("Z", -5), Trigger=0.8)}, [1, 0]),
     ],
 )
-def test_lander_actions(steer, frame, action):
-    assert steer({"Right": device()}, frame)[1]["Lander"] == action
+def test_lander_actions(play, frame, action):
+    assert play("lander", {"Right": device()}, frame)[0][1].tolist() == action
+
+
+@pytest.mark.parametrize(
+    ("frame", "action"),
+    [
+        (desk((0.3, 0.1), (0.1, -0.3)), 0),
+        (desk((0, 1)), 1),
+        (desk((0.5, -0.8)), 2),
+        ({"Right": device((-1, 0))}, 3),
+        ({"Right": device((1, 0)), "Left": device((0, 0.6))}, 4),
+        ({"Right": device(), "Left": device((0, 1))}, 5),
+        (desk(second=(0, -1)), 6),
+        (desk((0, 1), (-1, 0)), 7),
+        ({"Left": device((1, 0))}, 8),
+    ],
+)
+def test_quadrotor_actions(play, frame, action):
+    assert play("quadrotor", frame, Hand="Right")[0].item() == action
+
+
+@pytest.mark.parametrize(
+    ("name", "where"), [("navigation", [0, 1]), ("wayfinding", [0, 1]), ("paddle", [0, 2])]
+)
+@pytest.mark.parametrize("stick", [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
+def test_what_is_steered_goes_the_way_of_the_stick(play, name, where, stick):
+    _, x = play(name, desk(), desk(stick), desk())
+    assert np.sign(x[2] - x[0])[where].tolist() == list(stick)
+
+
+def test_the_paddle_is_where_the_hand_is_and_leans_as_it_does(core, play):
+    """Even by less than the dead zone, and from however the controller was first held."""
+    metres, home = core("Scenes.Describe", "Paddle")["MetresToAUnit"], np.array([0.3, 1.1, 0.4])
+    moves = np.array([(0, 0, 0), (0.01, 0.02, -0.005), (0.04, 0.05, 0.03), (0, 0.01, 0.06)])
+    frames = [
+        {"Right": device(at=home + m, Rotation=turn("X", d))}
+        for m, d in zip(moves, (40, 42, 90, 20), strict=True)
+    ]
+    _, x = play("paddle", *frames)
+    assert x[:, :3] == approx(moves / metres + [0, 1, 0], abs=1e-5)
+    leans = np.radians([0, 2, 50, -20])
+    assert x[:, 12:15] == approx(np.stack([0 * leans, np.cos(leans), np.sin(leans)], 1), abs=1e-5)
+
+    askew = {"X": 0.2, "Y": 0.4, "Z": -0.4, "W": 0.8}
+    _, x = play("paddle", {"Right": device()}, {"Right": device(Rotation=askew)})
+    assert x[1, 12:15] == approx(Rotation.from_quat(values(askew)).apply([0, 1, 0]), abs=1e-5)
+
+
+def test_a_hand_that_is_too_fast_gives_the_paddle_its_top_speed(play):
+    actions, _ = play(
+        "paddle", {"Right": device()}, {"Right": device(at=(0.5, -0.5, 0), Rotation=turn("X", 150))}
+    )
+    assert actions[1] == approx([1, -1, 0, 1, 0])
+
+
+def test_at_a_desk_the_trigger_strikes_and_the_second_stick_leans(play):
+    _, x = play("paddle", *[desk(second=(1, 0), Trigger=1)] * 20, *[desk(second=(0, -1))] * 20)
+    assert x[[19, 39], 1] == approx([2, 1], abs=0.01)
+    assert x[[19, 39], 12:15] == approx(np.array([[0.1, 1, 0], [0, 1, -0.1]]), abs=0.01)
 
 
 def test_the_view_starts_at_the_seat_and_moves_as_the_head_does(core):

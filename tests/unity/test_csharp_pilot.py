@@ -3,13 +3,16 @@
 import numpy as np
 import pytest
 import torch
-from csharp_stage import LANDER, CSharpStage, fly, shipped_arm
+from csharp_stage import CSharpStage, play, shipped_arm
+from helpers import MISGUIDED
 
 from steadyhand.assist.trial import Arm
 from steadyhand.bridge.demo import write_demo
 from steadyhand.bridge.demonstrations import as_play, as_recording, load_recordings
+from steadyhand.scenes import find_scene
 from steadyhand.scenes.spec import ALONE, PILOT
 
+LANDER = find_scene("lander")
 SPEC = LANDER.spec
 
 
@@ -61,6 +64,23 @@ def test_buttons_bring_assistance_to_exactly_zero_and_one(core):
     assert core("Pilots.Nudge", 0.5, [1, 1, -1]) == pytest.approx(0.6)
 
 
+@pytest.mark.parametrize(("success", "reward"), [(True, 100), (False, -100)])
+def test_a_verdict_counts_once_and_only_when_asked_for(core, success, reward):
+    answer = {"Success": success}
+    turns = [
+        ({"At": 5, **answer}, [False, None]),  # in flight
+        ({"At": 10, "Ask": 100}, [True, None]),
+        ({"At": 10.2, **answer}, [True, None]),  # too soon: it was meant for the assistance
+        ({"At": 10.9, "Ask": 7}, [True, None]),
+        ({"At": 11, **answer}, [False, reward]),
+        ({"At": 12, **answer}, [False, None]),
+        ({"At": 20, "Ask": 100}, [True, None]),
+        ({"At": 21}, [False, None]),  # something else ended the episode
+        ({"At": 22, **answer}, [False, None]),
+    ]
+    assert core("Pilots.Judge", [turn for turn, _ in turns]) == [expected for _, expected in turns]
+
+
 def test_an_axis_that_never_moves_is_named(core):
     assert core("Pilots.Watch", [[0, 1, 0], [1, 1, 0.001], [0, 1, 0]]) == {
         "first": 1,
@@ -71,8 +91,8 @@ def test_an_axis_that_never_moves_is_named(core):
 
 @pytest.mark.parametrize("assisted", [True, False])
 def test_training_reads_the_person_from_what_the_csharp_sensor_wrote(core, tmp_path, assisted):
-    arm = shipped_arm() if assisted else Arm("alone")
-    episodes = fly(CSharpStage(core, SPEC, 4), arm, 4, keep=True).shown
+    arm = shipped_arm(LANDER) if assisted else Arm("alone")
+    episodes = play(CSharpStage(core, SPEC, 4), LANDER, MISGUIDED, [arm], 4, keep=True)[0].shown
     recording, pilot = as_recording(episodes, SPEC), SPEC.pilot_columns()
     acted, expected = ~recording.last, recording.observations[:, pilot]
     pressed = expected[:, :-2] if assisted else np.nan_to_num(recording.actions)

@@ -8,20 +8,24 @@ import struct
 import pytest
 from dotnet import UNITY
 from helpers import cli
-from package_files import COMMON, PACKAGE, SCENES, by_guid, declared, metas, objects, walk
+from package_files import COMMON, PACKAGE, SCENES, by_guid, declared, lineage, metas, objects, source, walk
 
 from steadyhand.bridge.contract import Model
 from steadyhand.scenes import find_scene
 from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, Sensor, Spec
 
 WRITE = "Run `uv run python unity/tools/write.py`."
-BUILT_IN_MESHES = {("0000000000000000e000000000000000", mesh) for mesh in ("10202", "10206", "10207")}
+BUILT_IN_MESHES = {
+    ("0000000000000000e000000000000000", mesh) for mesh in ("10202", "10206", "10207", "10208", "10210")
+}
 MAIN_OBJECTS = {  # the fileID and type of a reference to a whole asset
     ".cs": ("11500000", "3"),
     ".shader": ("4800000", "3"),
     ".mat": ("2100000", "2"),
     ".onnx": ("5022602860645237092", "3"),
 }
+VALUE_TYPES = ("int", "float", "bool", "string", "Vector3", "Hand")
+OPTIONAL = {("PaddleAgent", "goal"), ("GhostAgent", "controls")}  # references that are left empty
 MATERIALS = sorted(PACKAGE.rglob("*.mat"))
 every_scene = pytest.mark.parametrize("scene", SCENES, ids=lambda path: path.stem)
 
@@ -81,15 +85,20 @@ def test_the_hierarchy_agrees_with_itself(scene):
 def test_serialized_fields_match_the_scripts(scene):
     """Each field in the scene exists in C#, and each reference in C# is set, to an object of its type."""
     found = objects(scene)
-    ours = [(kind, fields) for kind, fields in found.values() if declared(kind) is not None]
+    ours = [(kind, fields) for kind, fields in found.values() if source(kind)]
     assert len(ours) >= 8
     for kind, fields in ours:
         assert set(fields) - COMMON <= set(declared(kind)), kind
         for name, wanted in declared(kind).items():
-            if wanted.endswith("[]"):
-                assert all(set(item) == set(declared(wanted[:-2])) for item in fields.get(name, ()))
-            elif wanted not in ("int", "float", "bool", "string", "Vector3", "Hand"):
-                assert found[fields[name]["fileID"]][0] == wanted, f"{kind}.{name}"
+            if wanted in VALUE_TYPES or (kind, name) in OPTIONAL:
+                continue
+            wanted, items = (wanted[:-2], fields[name]) if wanted.endswith("[]") else (wanted, [fields[name]])
+            assert items
+            for item in items:
+                if "fileID" in item:
+                    assert wanted in lineage(found[item["fileID"]][0]), f"{kind}.{name}"
+                else:
+                    assert set(item) == set(declared(wanted))
 
 
 @pytest.mark.parametrize("path", MATERIALS, ids=lambda path: path.stem)
@@ -97,14 +106,14 @@ def test_materials_set_the_shaders_own_properties(path):
     [(_, fields)] = objects(path).values()
     shader, saved = by_guid()[fields["m_Shader"]["guid"]].read_text(), fields["m_SavedProperties"]
     names = {name for item in saved["m_Floats"] + saved["m_Colors"] for name in item}
-    assert names == set(re.findall(r'(_\w+) \("', shader))
+    assert {"_Color"} < names <= set(re.findall(r'(_\w+) \("', shader))
 
 
-def agent_of(scene):
-    """The components beside the scene's one Behavior Parameters, by name."""
+def agents_of(scene):
+    """For each Behavior Parameters, the components beside it, by name. The person's agent is first."""
     found = objects(scene).values()
-    [owner] = [fields["m_GameObject"] for kind, fields in found if kind == "BehaviorParameters"]
-    return {kind: fields for kind, fields in found if fields.get("m_GameObject") == owner}
+    owners = [fields["m_GameObject"] for kind, fields in found if kind == "BehaviorParameters"]
+    return [{kind: f for kind, f in found if f.get("m_GameObject") == owner} for owner in owners]
 
 
 def layout_of(agent):
@@ -112,39 +121,46 @@ def layout_of(agent):
     brain = agent["BehaviorParameters"]["m_BrainParameters"]
     continuous = int(brain["m_ActionSpec"]["m_NumContinuousActions"])
     branches = tuple(
-        n for (n,) in struct.iter_unpack("<i", bytes.fromhex(brain["m_ActionSpec"]["BranchSizes"]))
+        n for (n,) in struct.iter_unpack("<i", bytes.fromhex(brain["m_ActionSpec"]["BranchSizes"] or ""))
     )
-    size, goal = int(brain["VectorObservationSize"]), agent["VectorSensorComponent"]
-    assert brain["NumStackedVectorObservations"] == goal["m_ObservationStacks"] == "1"
-    sensors = [
-        Sensor(f"VectorSensor_size{size}", (size,)),
-        Sensor(goal["m_SensorName"], (int(goal["m_ObservationSize"]),), goal["m_ObservationType"] == "1"),
-    ]
+    size = int(brain["VectorObservationSize"])
+    assert brain["NumStackedVectorObservations"] == "1"
+    sensors = [Sensor(f"VectorSensor_size{size}", (size,))]
+    if goal := agent.get("VectorSensorComponent"):
+        assert goal["m_ObservationStacks"] == "1"
+        shape = (int(goal["m_ObservationSize"]),)
+        sensors.append(Sensor(goal["m_SensorName"], shape, goal["m_ObservationType"] == "1"))
     return sensors, continuous, branches
 
 
 @every_scene
 def test_sensors_and_actions_match_the_python_scene(scene, core):
-    agent = agent_of(scene)
-    sensors, continuous, branches = layout_of(agent)
-    rest = {"Step": 1, "Into": 1, "Input": [0] * (continuous + len(branches))}
-    [pilot] = core("Pilots.Sense", continuous, len(branches), [rest])
-    sensors.append(Sensor(core("Pilots.SensorName"), (len(pilot["sensor"]),)))
-    ordered = tuple(sorted(sensors, key=lambda sensor: sensor.name.casefold()))
-    name = agent["BehaviorParameters"]["m_BehaviorName"]
-    assert Spec(name, ordered, continuous, branches) == find_scene(name).spec
-    assert [len(label["options"]) for label in agent["PilotInput"]["labels"][continuous:]] == list(branches)
+    agents = agents_of(scene)
+    name = agents[0]["BehaviorParameters"]["m_BehaviorName"]
+    for agent in agents:
+        sensors, continuous, branches = layout_of(agent)
+        rest = {"Step": 1, "Into": 1, "Input": [0] * (continuous + len(branches))}
+        [pilot] = core("Pilots.Sense", continuous, len(branches), [rest])
+        sensors.append(Sensor(core("Pilots.SensorName"), (len(pilot["sensor"]),)))
+        ordered = tuple(sorted(sensors, key=lambda sensor: sensor.name.casefold()))
+        assert Spec(name, ordered, continuous, branches) == find_scene(scene.stem).spec
+        options = [len(label["options"]) for label in agent["PilotInput"]["labels"]]
+        assert options == [0] * continuous + list(branches)
 
 
 @every_scene
-def test_play_is_assisted_at_once_by_a_model_that_fits(scene):
-    agent = agent_of(scene)
-    behavior = agent["BehaviorParameters"]
-    model = Model.load(by_guid()[behavior["m_Model"]["guid"]])
-    assert model.shapes == [sensor.shape for sensor in find_scene(behavior["m_BehaviorName"]).spec.sensors]
-    assert (behavior["m_BehaviorType"], agent["DemonstrationRecorder"]["Record"]) == ("0", "0")
-    assert float(agent["PilotInput"]["assistance"]) == DEFAULT_ASSISTANCE
-    assert "RecordingSwitch" in agent
+def test_play_starts_at_once_with_a_model_that_fits(scene):
+    """The model assists the person or, where there are ghosts, runs those and leaves the person alone."""
+    person, *ghosts = agents = agents_of(scene)
+    [model] = [a["BehaviorParameters"]["m_Model"] for a in ghosts or agents]
+    shapes = [sensor.shape for sensor in find_scene(scene.stem).spec.sensors]
+    assert Model.load(by_guid()[model["guid"]]).shapes == shapes
+    assert ("guid" in person["BehaviorParameters"]["m_Model"]) != bool(ghosts)
+    assert {(a["BehaviorParameters"]["m_BehaviorType"], a["PilotInput"]["live"]) for a in agents} == {
+        ("0", "0")
+    }
+    assert float(person["PilotInput"]["assistance"]) == DEFAULT_ASSISTANCE
+    assert person["DemonstrationRecorder"]["Record"] == "0" and "RecordingSwitch" in person
 
 
 def test_every_shipped_model_passes_inspection():

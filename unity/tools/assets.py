@@ -22,7 +22,7 @@ def inline(keys: str, values: tuple[float, ...]) -> Inline:
 
 
 def colour(rgb: str) -> Inline:
-    return inline("rgba", (*(channel / 255 for channel in bytes.fromhex(rgb)), 1))
+    return inline("rgba", (*(channel / 255 for channel in bytes.fromhex(rgb)), 1)[:4])
 
 
 def script(guid: str) -> Inline:

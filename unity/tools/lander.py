@@ -2,8 +2,8 @@
 
 import random
 
-from assets import PACKAGE, Inline, inline
-from piloted import camera, piloted_agent
+from assets import Inline
+from piloted import Sample
 from scene import Node, Scene
 
 from steadyhand.scenes.lander import MAX_X, PAD_HALF_WIDTH, Lander
@@ -14,18 +14,14 @@ INSTRUCTIONS = "Land gently between the flags. Space or trigger fires; arrows or
 
 
 def build() -> Scene:
-    scene = Scene(PACKAGE / "Samples~" / "Lander" / "Lander.unity")
-    camera(scene, (0, 1.5, -5), sky="090c1c")
-    cockpit = Node(scene, "Cockpit", (0, 0.82, -3))
-    controls = cockpit.behaviour("PilotControls")
+    scene = Sample(Lander.spec, LABELS, sky="090c1c")
+    scene.eye((0, 1.5, -5))
     area = Node(scene, "Area", size=(METRES,) * 3)
-    agent, pilot = piloted_agent(Node(area, "Lander"), Lander.spec, LABELS, controls=controls)
-    cockpit.behaviour("Cockpit", pilot=pilot, instructions=INSTRUCTIONS)
+    agent = scene.player(area, Node(scene, "Cockpit", (0, 0.82, -3)), INSTRUCTIONS)
     shadow = Node(area, "Shadow")
-    shadow.shape("Disc", "cylinder", scene.material("Shadow", "23242e"), (0, 0, 0), (0.16, 0.005, 0.16))
-    area.behaviour("LanderView", agent=agent, pad=_pad(area), shadow=shadow.transform, **_craft(area))
-    training = Node(scene, "Training Areas")
-    training.behaviour("TrainingAreas", area=area.transform, count=32, spacing=inline("xyz", (0, 0, 0.6)))
+    shadow.disc("Disc", scene.material("Shadow", "23242e"), 0.08, 0.005)
+    caption = Node(area, "Caption", (0, 1, 0), (0.16,) * 3)
+    scene.view(area, agent, caption, 0.6, pad=_pad(area), shadow=shadow.transform, **_craft(area))
     _moon(Node(scene, "Moon"))
     return scene
 
@@ -60,9 +56,9 @@ def _craft(area: Node) -> dict[str, Inline]:
 
 
 def _pad(area: Node) -> Inline:
-    paint, pad, width = area.scene.material, Node(area, "Pad"), 2 * PAD_HALF_WIDTH
+    paint, pad = area.scene.material, Node(area, "Pad")
     pole, cloth = paint("Pole", "ffffff", 0.4), paint("Flag", "ffd83d", 0.3)
-    pad.shape("Deck", "cylinder", paint("Deck", "35c48b"), (0, 0, 0), (width, 0.003, width))
+    pad.disc("Deck", paint("Deck", "35c48b"), PAD_HALF_WIDTH, 0.003)
     for side in (-1, 1):
         pad.shape("Pole", "cylinder", pole, (side * PAD_HALF_WIDTH, 0.1, 0), (0.008, 0.1, 0.008))
         pad.shape("Flag", "cube", cloth, (side * (PAD_HALF_WIDTH + 0.04), 0.175, 0), (0.08, 0.05, 0.003))
@@ -85,5 +81,5 @@ def _moon(moon: Node) -> None:
         moon.shape("Crater", "cylinder", crater, at, (size, 0.01 + 0.002 * i, size))
         size, at = between(0.15, 0.5), ((-1) ** i * between(3.2, 8), 0, between(-1.5, 8))
         moon.shape("Boulder", "cube", rock, at, (size,) * 3, (between(0, 90), between(0, 90), 30))
-    for _ in range(36):
+    for _ in range(35):
         moon.shape("Star", "cube", star, (between(-130, 130), between(14, 80), 120), (between(0.2, 0.4),) * 3)

@@ -1,55 +1,89 @@
 """What every sample has: a camera that follows the head, and an agent that can be assisted and recorded."""
 
 import struct
+from typing import Any
 
-from assets import MODEL, Fields, Inline, colour, guid
-from scene import Node, Scene, Vector
+from assets import MODEL, PACKAGE, Fields, Inline, colour, guid, inline
+from scene import NOTHING, Node, Scene, Vector
 
 from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, Spec
 
 GOAL_SIGNAL = 1
 
 
-def camera(scene: Scene, at: Vector, sky: str) -> None:
-    node = Node(scene, "Main Camera", at, tag="MainCamera")
-    lens: Fields = {"near clip plane": 0.1, "far clip plane": 300, "field of view": 60}
-    node.component(
-        "Camera", m_Enabled=1, serializedVersion=2, m_ClearFlags=2, m_BackGroundColor=colour(sky), **lens
-    )
-    node.behaviour("HeadTracker")
+class Sample(Scene):
+    """Its scripts are <Behavior>Agent and <Behavior>View, and its model is <Behavior>.onnx."""
 
+    def __init__(self, spec: Spec, labels: dict[str, list[str]], sky: str) -> None:
+        super().__init__(PACKAGE / "Samples~" / spec.behavior / f"{spec.behavior}.unity")
+        self.spec, self.labels, self.sky = spec, labels, sky
+        self.model = Inline(fileID=MODEL, guid=guid(self.path.with_suffix(".onnx")), type=3)
 
-def piloted_agent(
-    node: Node, spec: Spec, labels: dict[str, list[str]], **fields: Inline
-) -> tuple[Inline, Inline]:
-    """The script <Behavior>Agent, given `fields`, flown by <Behavior>.onnx. Gives it and its PilotInput."""
-    *goals, state = spec.without_pilot().sensors
-    branches = struct.pack(f"<{len(spec.branches)}i", *spec.branches).hex()
-    node.behaviour(
-        "BehaviorParameters",
-        m_BrainParameters={
-            "VectorObservationSize": state.size,
-            "NumStackedVectorObservations": 1,
-            "m_ActionSpec": {"m_NumContinuousActions": spec.continuous, "BranchSizes": branches},
-            "VectorActionDescriptions": [],
-            "hasUpgradedBrainParametersWithActionSpec": 1,
-        },
-        m_Model=Inline(fileID=MODEL, guid=guid(node.scene.path.with_name(f"{spec.behavior}.onnx")), type=3),
-        m_InferenceDevice=0,
-        m_BehaviorType=0,
-        m_BehaviorName=spec.behavior,
-    )
-    for goal in goals:
-        fields["goal"] = node.behaviour(
-            "VectorSensorComponent",
-            m_SensorName=goal.name,
-            m_ObservationSize=goal.size,
-            m_ObservationType=GOAL_SIGNAL,
-            m_ObservationStacks=1,
+    def lens(self, node: Node, **fields: Any) -> Inline:
+        clear = {"serializedVersion": 2, "m_ClearFlags": 2, "m_BackGroundColor": colour(self.sky)}
+        frustum: Fields = {"near clip plane": 0.1, "far clip plane": 300, "field of view": 60}
+        return node.component("Camera", **{"m_Enabled": 1} | clear | frustum | fields)
+
+    def eye(self, at: Vector, pitch: float = 0, **tracker: Inline) -> tuple[Inline, Inline]:
+        """The main camera's transform and its HeadTracker. A headset ignores the pitch."""
+        node = Node(self, "Main Camera", at, turn=(pitch, 0, 0), tag="MainCamera")
+        self.lens(node)
+        return node.transform, node.behaviour("HeadTracker", **tracker)
+
+    def agent(
+        self, node: Node, script: str, model: Inline, assistance: float, **fields: Inline
+    ) -> tuple[Inline, Inline]:
+        """The script <script>Agent, under the Behavior Name `script`, and its PilotInput."""
+        spec = self.spec
+        *goals, state = spec.without_pilot().sensors
+        branches = struct.pack(f"<{len(spec.branches)}i", *spec.branches).hex()
+        node.behaviour(
+            "BehaviorParameters",
+            m_BrainParameters={
+                "VectorObservationSize": state.size,
+                "NumStackedVectorObservations": 1,
+                "m_ActionSpec": {"m_NumContinuousActions": spec.continuous, "BranchSizes": branches},
+                "VectorActionDescriptions": [],
+                "hasUpgradedBrainParametersWithActionSpec": 1,
+            },
+            m_Model=model,
+            m_InferenceDevice=0,
+            m_BehaviorType=0,
+            m_BehaviorName=script,
         )
-    agent = node.behaviour(f"{spec.behavior}Agent", MaxStep=0, **fields)
-    named = [{"name": name, "options": options} for name, options in labels.items()]
-    pilot = node.behaviour("PilotInput", assistance=DEFAULT_ASSISTANCE, labels=named)
-    node.behaviour("DemonstrationRecorder", Record=0, NumStepsToRecord=0, DemonstrationName=spec.behavior)
-    node.behaviour("RecordingSwitch")
-    return agent, pilot
+        for goal in goals:
+            fields["goal"] = node.behaviour(
+                "VectorSensorComponent",
+                m_SensorName=goal.name,
+                m_ObservationSize=goal.size,
+                m_ObservationType=GOAL_SIGNAL,
+                m_ObservationStacks=1,
+            )
+        agent = node.behaviour(f"{script}Agent", MaxStep=0, **fields)
+        named = [{"name": name, "options": options} for name, options in self.labels.items()]
+        return agent, node.behaviour("PilotInput", assistance=assistance, live=0, labels=named)
+
+    def player(
+        self,
+        area: Node,
+        cockpit: Node,
+        instructions: str,
+        controls: Fields | None = None,
+        assisted: bool = True,
+        **fields: Inline,
+    ) -> Inline:
+        """The agent that the person steers from the cockpit. `controls` are PilotControls' fields."""
+        name = self.spec.behavior
+        node, model = Node(area, name), self.model if assisted else NOTHING
+        fields["controls"] = cockpit.behaviour("PilotControls", **controls or {})
+        agent, pilot = self.agent(node, name, model, DEFAULT_ASSISTANCE, **fields)
+        node.behaviour("DemonstrationRecorder", Record=0, NumStepsToRecord=0, DemonstrationName=name)
+        node.behaviour("RecordingSwitch")
+        cockpit.behaviour("Cockpit", pilot=pilot, instructions=instructions)
+        return agent
+
+    def view(self, area: Node, agent: Inline, caption: Node, spacing: float, **fields: Any) -> None:
+        """Draws the area, and gives a trainer copies of it, so many metres apart along z."""
+        area.behaviour(f"{self.spec.behavior}View", agent=agent, caption=caption.transform, **fields)
+        apart = inline("xyz", (0, 0, spacing))
+        Node(self, "Training Areas").behaviour("TrainingAreas", area=area.transform, count=32, spacing=apart)

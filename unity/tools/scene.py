@@ -21,7 +21,8 @@ CLASSES = {
     "NavMeshSettings": 196,
     "SceneRoots": 1660057539,
 }
-MESHES = {"cube": 10202, "cylinder": 10206, "sphere": 10207}  # 1 across; the cylinder is 2 tall
+# Each is 1 across, but the cylinder and capsule are 2 tall. The quad is seen from −z.
+MESHES = {"cube": 10202, "cylinder": 10206, "sphere": 10207, "capsule": 10208, "quad": 10210}
 BUILT_IN = "0000000000000000e000000000000000"
 ML_AGENTS = {
     "BehaviorParameters": "5d1c4e0b1822b495aa52bc52839ecb30",
@@ -29,6 +30,8 @@ ML_AGENTS = {
     "VectorSensorComponent": "38b7cc1f5819445aa85e9a9b054552dc",
 }
 NOTHING = Inline(fileID=0)
+SEE_THROUGH = {"_SrcBlend": 5, "_DstBlend": 10, "_ZWrite": 0}  # SrcAlpha, OneMinusSrcAlpha
+TRANSPARENT_QUEUE = 3000
 
 
 class Scene:
@@ -47,14 +50,19 @@ class Scene:
         return Inline(fileID=len(self.objects))
 
     def material(self, name: str, rgb: str, shading: float = 0.8) -> Inline:
+        """A colour of eight digits ends in its opacity, and is blended."""
         path = self.path.parent / "Materials" / f"{name}.mat"
         shader = guid(PACKAGE / "Runtime" / "Resources" / "SteadyhandUnlit.shader")
-        properties = {"m_Floats": [{"_Shading": shading}], "m_Colors": [{"_Color": colour(rgb)}]}
+        blended = len(rgb) == 8
+        floats = [
+            {key: value} for key, value in {"_Shading": shading, **(SEE_THROUGH if blended else {})}.items()
+        ]
+        properties = {"m_Floats": floats, "m_Colors": [{"_Color": colour(rgb)}]}
         fields = {
             "serializedVersion": 8,
             "m_Name": name,
             "m_Shader": Inline(fileID=SHADER, guid=shader, type=3),
-            "m_CustomRenderQueue": -1,
+            "m_CustomRenderQueue": TRANSPARENT_QUEUE if blended else -1,
             "m_SavedProperties": {"serializedVersion": 3, "m_TexEnvs": [], **properties},
         }
         self.materials[path] = serialized([(21, MATERIAL, "Material", fields)])
@@ -77,6 +85,7 @@ class Node:
         turn: Vector = (0, 0, 0),
         active: bool = True,
         tag: str = "Untagged",
+        layer: int = 0,
     ) -> None:
         self.scene: Scene = parent.scene if isinstance(parent, Node) else parent
         self.components: list[Fields] = []
@@ -85,6 +94,7 @@ class Node:
             "GameObject",
             serializedVersion=6,
             m_Component=self.components,
+            **({"m_Layer": layer} if layer else {}),
             m_Name=name,
             m_TagString=tag,
             m_IsActive=int(active),
@@ -110,12 +120,32 @@ class Node:
         known = ML_AGENTS.get(name) or guid(next(PACKAGE.rglob(f"{name}.cs")))
         return self.component("MonoBehaviour", m_Enabled=1, m_Script=script(known), **fields)
 
+    def mesh(self, mesh: str, material: Inline, shown: bool = True) -> Inline:
+        """Gives the renderer."""
+        self.component("MeshFilter", m_Mesh=Inline(fileID=MESHES[mesh], guid=BUILT_IN, type=0))
+        return self.component("MeshRenderer", m_Enabled=int(shown), m_CastShadows=0, m_Materials=[material])
+
     def shape(
         self, name: str, mesh: str, material: Inline, at: Vector, size: Vector, turn: Vector = (0, 0, 0)
-    ) -> None:
+    ) -> "Node":
         node = Node(self, name, at, size, turn)
-        node.component("MeshFilter", m_Mesh=Inline(fileID=MESHES[mesh], guid=BUILT_IN, type=0))
-        node.component("MeshRenderer", m_Enabled=1, m_CastShadows=0, m_Materials=[material])
+        node.mesh(mesh, material)
+        return node
+
+    def disc(self, name: str, material: Inline, radius: float, top: float) -> "Node":
+        """It lies on this node's floor."""
+        return self.shape(name, "cylinder", material, (0, 0, 0), (2 * radius, top, 2 * radius))
+
+    def fence(
+        self, name: str, material: Inline, half_width: float, level: float, section: tuple[float, float]
+    ) -> None:
+        """Four bars that stand at this level around a square. `section` is their thickness and height."""
+        thickness, height = section
+        reach, size = half_width + thickness / 2, (2 * (half_width + thickness), height, thickness)
+        for x, z in ((0, 1), (1, 0), (0, -1), (-1, 0)):
+            self.shape(
+                name, "cube", material, (x * reach, level + height / 2, z * reach), size, (0, 90 * x, 0)
+            )
 
 
 def _quaternion(degrees: Vector) -> Inline:

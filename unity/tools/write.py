@@ -3,16 +3,18 @@
 Run it after adding a file or changing a scene: uv run python unity/tools/write.py
 """
 
+import json
+from importlib import import_module
 from pathlib import Path
 
-import lander
-from assets import assets, meta, meta_of
-
-SAMPLES = (lander,)
+from assets import PACKAGE, assets, meta, meta_of
 
 
 def generated() -> dict[Path, str]:
-    return {path: text for sample in SAMPLES for path, text in sample.build().files().items()}
+    """Each sample in package.json is built by the module of its name."""
+    samples = json.loads((PACKAGE / "package.json").read_text())["samples"]
+    scenes = (import_module(sample["displayName"].lower()).build() for sample in samples)
+    return {path: text for scene in scenes for path, text in scene.files().items()}
 
 
 if __name__ == "__main__":

@@ -23,6 +23,8 @@ namespace Steadyhand
                     .Select(a => a.name).ToArray(),
                 Cockpits = All<Cockpit>().Length,
                 CockpitLacksPilot = All<Cockpit>().Any(cockpit => !cockpit.pilot),
+                LiveOutsideCockpit = All<PilotInput>().Any(pilot => pilot.Live)
+                    && !All<Cockpit>().Any(cockpit => cockpit.pilot && cockpit.pilot.Live),
                 HasCamera = Camera.main,
                 HeadDrivers = Camera.main ? HeadDrivers(Camera.main) : 0,
 #if STEADYHAND_OPENXR

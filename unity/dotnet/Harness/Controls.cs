@@ -8,13 +8,29 @@ static class Controls
         frames.Select(frame =>
         {
             map.Update(frame.Head, frame.Left, frame.Right, frame.Desk);
-            var (steering, lander) = (map.Steering, Lander.Act(map.Steering, byTilt: true));
+            Steering steering = map.Steering;
             return new
             {
-                steering.Stick, steering.Trigger, steering.Tilt, steering.Reach, map.Pressed, map.Active, map.Lost,
-                Lander = new[] { lander.engine, lander.steer },
+                steering.Stick, steering.SecondStick, steering.Trigger, steering.Tilt, steering.Reach,
+                map.Pressed, map.Active, map.Lost,
             };
         });
+
+    /// <summary>One decision for each frame: the action that it asks for, and x afterwards.</summary>
+    public static IEnumerable<object> Play(string scene, int axes, ControlMap map, Frame[] frames)
+    {
+        var rules = Scenes.Make(scene);
+        if (rules is Lander lander) lander.ByTilt = true;
+        rules.Begin(new Random(0));
+        return frames.Select(frame =>
+        {
+            var action = new float[axes];
+            map.Update(frame.Head, frame.Left, frame.Right, frame.Desk);
+            rules.Act(map.Steering, action);
+            rules.Step(action);
+            return new { Action = action, rules.Values };
+        });
+    }
 
     public static object Recentred(Reading at, Reading now)
     {

@@ -3,6 +3,9 @@ record Moment(
     int Step, int Into, float[] Input, float[] Executed = null, float Assistance = 0.5f, bool Alone = false,
     bool Last = false, int Readers = 1);
 
+/// <summary>A question with this reward at stake, an answer, or with neither the end of the episode.</summary>
+record Turn(float At, float? Ask = null, bool? Success = null);
+
 static class Pilots
 {
     public static IEnumerable<object> Sense(int continuous, int branches, Moment[] moments)
@@ -18,6 +21,19 @@ static class Pilots
             if (now.Last) pilot.EndEpisode();
             else pilot.Answer();
             yield return new { sensor, samples, shown = pilot.Input.ToArray(), pulse = ControlMap.Pulse(pilot.Change) };
+        }
+    }
+
+    public static IEnumerable<object> Judge(Turn[] turns)
+    {
+        var feedback = new Feedback();
+        foreach (var turn in turns)
+        {
+            float? reward = null;
+            if (turn.Ask is { } stake) feedback.Ask(stake, turn.At);
+            else if (turn.Success is { } success) reward = feedback.Answer(success, turn.At);
+            else feedback.Cancel();
+            yield return new object[] { feedback.Waiting, reward };
         }
     }
 

@@ -5,11 +5,13 @@ static class Scenes
     static SceneRules[] agents;
     static Random random;
 
-    static SceneRules Make(string scene) =>
+    public static object Describe(string scene) => Make(scene); // as an object, a subclass's properties are written too
+
+    public static SceneRules Make(string scene) =>
         (SceneRules)Activator.CreateInstance(typeof(SceneRules).Assembly.GetType($"Steadyhand.{scene}", true));
 
     static Report Tell(int agent, SceneRules rules, float reward) =>
-        new(agent, [.. rules.Situation], reward, rules.Ending);
+        new(agent, [.. rules.Situation()], reward, rules.Ending);
 
     static Report Begin(int agent)
     {
@@ -17,17 +19,52 @@ static class Scenes
         return Tell(agent, agents[agent], 0f);
     }
 
-    public static SceneRules Describe(string scene) => Make(scene);
+    public static IEnumerable<Report> Restart(Action<SceneRules, Random> begin) =>
+        agents.Select((rules, i) =>
+        {
+            begin(rules, random);
+            return Tell(i, rules, 0f);
+        });
 
-    /// <summary>One decision from each situation.</summary>
-    public static IEnumerable<Report> Move(string scene, float[] physics, float[][] situations, float[][] actions) =>
-        situations.Select((situation, i) =>
+    /// <summary>One decision from each x: the next x, and what comes of it.</summary>
+    public static IEnumerable<object> Move(
+        string scene, float[] physics, float[][] xs, float[][] actions, bool judged) =>
+        xs.Select((x, i) =>
         {
             var rules = Make(scene);
             physics.CopyTo(rules.Physics, 0);
-            situation.CopyTo(rules.Situation, 0);
-            return Tell(i, rules, rules.Step(actions[i]));
+            x.CopyTo(rules.Values, 0);
+            float reward = rules.Step(actions[i], judged);
+            return new { Reward = reward, rules.Values, Situation = rules.Situation(), rules.Ending };
         });
+
+    /// <summary>One agent's starts, each after a decision, so that anything left over would show.</summary>
+    public static IEnumerable<float[]> Starts(string scene, int count, float[] action)
+    {
+        var (rules, random) = (Make(scene), new Random(0));
+        for (int i = 0; i < count; i++)
+        {
+            rules.Begin(random);
+            yield return [.. rules.Values];
+            rules.Step(action);
+        }
+    }
+
+    /// <summary>How two episodes end, and after how many decisions, if each decision is put back to this x.</summary>
+    public static IEnumerable<object> Outlast(string scene, float[] x, float[] action)
+    {
+        var rules = Make(scene);
+        for (int episode = 0; episode < 2; episode++)
+        {
+            int decisions = 0;
+            for (rules.Begin(new Random(0)); rules.Ending == Ending.None && decisions < 100_000; decisions++)
+            {
+                x.CopyTo(rules.Values, 0);
+                rules.Step(action);
+            }
+            yield return new object[] { rules.Ending, decisions };
+        }
+    }
 
     public static IEnumerable<Report> Reset(string scene, int count, int seed)
     {
@@ -42,6 +79,9 @@ static class Scenes
         return moved.Where(r => r.Ending != Ending.None)
             .Concat(moved.Select(r => r.Ending == Ending.None ? r : Begin(r.Agent)));
     }
+
+    /// <summary>What the agents show as their bounces.</summary>
+    public static IEnumerable<int> Bounces() => agents.Select(rules => ((Paddle)rules).Bounces);
 
     /// <summary>The fixed steps at which a decision is due.</summary>
     public static IEnumerable<int> Pace(float timestep, float period, float wait, int steps)

@@ -11,5 +11,13 @@ namespace Steadyhand
             for (int i = 0; i < row.Length; i++)
                 row[i] = i < continuous ? actions.ContinuousActions[i] : actions.DiscreteActions[i - continuous];
         }
+
+        public static void CopyFrom(this ActionBuffers actions, float[] row)
+        {
+            ActionSegment<float> continuous = actions.ContinuousActions;
+            ActionSegment<int> branches = actions.DiscreteActions;
+            for (int i = 0; i < continuous.Length; i++) continuous[i] = row[i];
+            for (int i = 0; i < branches.Length; i++) branches[i] = (int)row[continuous.Length + i];
+        }
     }
 }

@@ -30,6 +30,7 @@ namespace Steadyhand
                 HasHeuristic = heuristic?.DeclaringType != typeof(Agent),
                 HasRequester = agent.TryGetComponent(out DecisionRequester _),
                 PacesItself = agent is SceneAgent,
+                Unmanned = agent is SceneAgent { Steered: false },
                 HasRecordingSwitch = agent.TryGetComponent(out RecordingSwitch _),
                 HasModel = model,
                 ModelIsMissing = model is not null && !model,

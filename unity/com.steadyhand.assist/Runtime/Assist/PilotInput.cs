@@ -16,9 +16,13 @@ namespace Steadyhand
         [Tooltip("0 executes your input exactly. 0.5 is what training found best. 1 gives the model the most say.")]
         [SerializeField, Range(0f, 1f)] float assistance = Pilot.DefaultAssistance;
 
+        [Tooltip("For training with you at the controls: real time, one agent, and your verdict on each episode.")]
+        [SerializeField] bool live;
+
         [Tooltip("Optional names for the panel and for warnings: continuous actions first, then branches.")]
         [SerializeField] ActionLabel[] labels = Array.Empty<ActionLabel>();
 
+        readonly LivePlay livePlay = new LivePlay();
         Pilot pilot;
         BehaviorParameters behavior;
         ActionBuffers pressed;
@@ -36,6 +40,17 @@ namespace Steadyhand
         public Pilot Pilot => pilot ?? Build();
         public Agent Agent { get; private set; }
         public float LastScore { get; private set; }
+        public bool Live => live;
+        public bool AwaitsVerdict => livePlay.Waiting;
+
+        /// <summary>
+        /// Call this in place of the agent's EndEpisode(). Time stops until <see cref="Judge"/>, which adds the
+        /// reward for a success or takes it away for a failure, and then ends the episode.
+        /// </summary>
+        public void AskVerdict(float reward) => livePlay.Ask(reward);
+
+        /// <summary>The cockpit's buttons call this, and so may your own.</summary>
+        public void Judge(bool success) => livePlay.Answer(Agent, success);
 
         public string NameOf(int axis) =>
             axis < labels.Length && !string.IsNullOrEmpty(labels[axis].name) ? labels[axis].name : $"Action {axis}";
@@ -68,7 +83,17 @@ namespace Steadyhand
         void Start()
         {
             foreach (string problem in AgentInspection.Of(Agent).InputProblems()) Debug.LogError(problem, this);
+            if (!live) return;
+            LivePlay.KeepRealTime();
+            LivePlay.DismissTwins(this);
         }
+
+        void Update()
+        {
+            if (live) LivePlay.KeepRealTime();
+        }
+
+        void OnDisable() => livePlay.Cancel();
 
         void Sample(float[] row)
         {
@@ -84,6 +109,7 @@ namespace Steadyhand
         {
             LastScore = Agent.GetCumulativeReward();
             pilot.EndEpisode();
+            livePlay.Cancel();
         }
 
         void FixedUpdate()

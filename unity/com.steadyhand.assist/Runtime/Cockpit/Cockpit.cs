@@ -7,6 +7,8 @@ namespace Steadyhand
     [DisallowMultipleComponent, RequireComponent(typeof(PilotControls))]
     public sealed class Cockpit : MonoBehaviour
     {
+        const string Question = "Success: = or B          Failure: - or A";
+
         [Tooltip("The agent that the person steers.")]
         public PilotInput pilot;
 
@@ -49,12 +51,18 @@ namespace Steadyhand
         void Update()
         {
             if (!pilot) return;
-            if (controls.WasPressed(Buttons.Less)) pilot.Assistance = Pilot.Nudged(pilot.Assistance, -1);
-            if (controls.WasPressed(Buttons.More)) pilot.Assistance = Pilot.Nudged(pilot.Assistance, +1);
+            if (controls.WasPressed(Buttons.Less)) Press(-1);
+            if (controls.WasPressed(Buttons.More)) Press(+1);
             if (controls.WasPressed(Buttons.Recentre) && head) head.Recentre();
             if (controls.WasPressed(Buttons.Record)) ToggleRecording();
             string notice = controls.TrackingLost ? "The controller is not tracked" : recording ? recording.Status : "";
-            panel.Show(notice, recording && recording.Recording);
+            panel.Show(pilot.AwaitsVerdict ? Question : notice, recording && recording.Recording);
+        }
+
+        void Press(int sign)
+        {
+            if (pilot.AwaitsVerdict) pilot.Judge(sign > 0);
+            else pilot.Assistance = Pilot.Nudged(pilot.Assistance, sign);
         }
 
         void ToggleRecording()

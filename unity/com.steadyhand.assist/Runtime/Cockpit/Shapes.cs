@@ -38,7 +38,7 @@ namespace Steadyhand
 
         static GameObject Child(Transform parent, string name, Vector3 at)
         {
-            var child = new GameObject(name);
+            var child = new GameObject(name) { layer = parent.gameObject.layer };
             child.transform.SetParent(parent, false);
             child.transform.localPosition = at;
             return child;

@@ -16,14 +16,17 @@ namespace Steadyhand
             {
                 desk.Stick.X = Either(keys, Key.RightArrow, Key.D) - Either(keys, Key.LeftArrow, Key.A);
                 desk.Stick.Y = Either(keys, Key.UpArrow, Key.W) - Either(keys, Key.DownArrow, Key.S);
+                desk.SecondStick.X = keys.lKey.ReadValue() - keys.jKey.ReadValue();
+                desk.SecondStick.Y = keys.iKey.ReadValue() - keys.kKey.ReadValue();
                 desk.Trigger = keys.spaceKey.ReadValue();
                 desk.Buttons = Buttons.Less.If(keys.minusKey.isPressed) | Buttons.More.If(keys.equalsKey.isPressed)
                     | Buttons.Record.If(keys.rKey.isPressed) | Buttons.Recentre.If(keys.cKey.isPressed);
             }
             if (Gamepad.current is { } pad)
             {
-                Vector2 stick = pad.leftStick.ReadUnprocessedValue();
+                Vector2 stick = pad.leftStick.ReadUnprocessedValue(), second = pad.rightStick.ReadUnprocessedValue();
                 desk.Stick += new System.Numerics.Vector2(stick.x, stick.y);
+                desk.SecondStick += new System.Numerics.Vector2(second.x, second.y);
                 desk.Trigger += Mathf.Max(pad.rightTrigger.ReadValue(), pad.buttonSouth.ReadValue());
                 desk.Buttons |= Buttons.Less.If(pad.leftShoulder.isPressed)
                     | Buttons.More.If(pad.rightShoulder.isPressed)
@@ -39,6 +42,7 @@ namespace Steadyhand
         {
             Tracked = true,
             Stick = new(Input.GetAxisRaw("Horizontal"), Input.GetAxisRaw("Vertical")),
+            SecondStick = new(Axis(KeyCode.L, KeyCode.J), Axis(KeyCode.I, KeyCode.K)),
             Trigger = Either(KeyCode.Space, KeyCode.JoystickButton0) ? 1f : 0f,
             Buttons = Buttons.Less.If(Either(KeyCode.Minus, KeyCode.JoystickButton4))
                 | Buttons.More.If(Either(KeyCode.Equals, KeyCode.JoystickButton5))
@@ -47,6 +51,8 @@ namespace Steadyhand
         };
 
         static bool Either(KeyCode a, KeyCode b) => Input.GetKey(a) || Input.GetKey(b);
+        static float Axis(KeyCode more, KeyCode less) =>
+            (Input.GetKey(more) ? 1f : 0f) - (Input.GetKey(less) ? 1f : 0f);
 #else
         public static Reading Read() => throw new UnityException(
             "Active Input Handling asks for the Input System package, which is not installed. Install it.");

@@ -13,6 +13,9 @@ namespace Steadyhand
     [DisallowMultipleComponent, RequireComponent(typeof(Camera))]
     public sealed class HeadTracker : MonoBehaviour
     {
+        [Tooltip("From the camera's place to where the head starts, if a headset needs another view than a screen.")]
+        [SerializeField] Vector3 headsetOffset;
+
         readonly List<XRInputSubsystem> systems = new List<XRInputSubsystem>();
         Vector3 seat;
         Quaternion heading;
@@ -21,11 +24,14 @@ namespace Steadyhand
 
         public event Action Recentred;
 
+        /// <summary>A headset has taken over the camera.</summary>
+        public bool Following => centre.HasValue;
+
         public void Recentre() => recentreAtFrame = Time.frameCount;
 
         void Awake()
         {
-            seat = transform.localPosition;
+            seat = transform.localPosition + headsetOffset;
             heading = Quaternion.Euler(0f, transform.localEulerAngles.y, 0f);
         }
 

@@ -8,7 +8,7 @@ namespace Steadyhand
 {
     /// <summary>
     /// Plays <see cref="SceneRules"/>: exactly one move for each decision. A person plays in real time, with a
-    /// rest between episodes; a trainer gets a decision at every step.
+    /// rest between episodes; a trainer gets a decision at every step, unless the pilot is live.
     /// </summary>
     public abstract class SceneAgent : Agent
     {
@@ -17,62 +17,94 @@ namespace Steadyhand
         [Tooltip("The sensor named Goal, for what only the person knows. Empty if the scene has no goal.")]
         [SerializeField] VectorSensorComponent goal;
 
-        SceneRules rules;
+        [Tooltip("Where the person's input comes from. Empty if nobody steers this agent.")]
+        [SerializeField] PilotControls controls;
+
+        PilotInput pilot;
         System.Random random;
         DecisionClock clock;
-        float[] before, after, shown, action;
+        float[] before, after, shown, action, wanted;
         Ending ending;
         float movedAt = float.NegativeInfinity;
         bool observed;
 
-        /// <summary>The action that is being carried out, or none between episodes.</summary>
-        public float ShownAction(int axis) => Time.time - movedAt < 2f * rules.DecisionSeconds ? action[axis] : 0f;
+        public SceneRules Rules { get; private set; }
+        public bool Steered => controls;
+
+        /// <summary>While this is false, the scene waits for the person.</summary>
+        public virtual bool Ready => true;
+
+        /// <summary>False in the rest between episodes.</summary>
+        public bool Moving => SinceMove < 2f * Rules.DecisionSeconds && !Judging;
 
         /// <summary>How the last episode ended, while that is on show.</summary>
-        public Ending ShownEnding => Time.time - movedAt < EndingSeconds ? ending : Ending.None;
+        public Ending ShownEnding => SinceMove < EndingSeconds ? ending : Ending.None;
+
+        /// <summary>How many times faster than real time it plays.</summary>
+        protected virtual float Pace => 1f;
+
+        float SinceMove => Pace * (Time.time - movedAt);
+        bool Live => pilot && pilot.Live;
+        bool Judging => pilot && pilot.AwaitsVerdict;
+
+        /// <summary>The action that is being carried out, or none between episodes.</summary>
+        public float ShownAction(int axis) => Moving ? action[axis] : 0f;
 
         /// <summary>What to draw. It glides to each situation, and arrives as the decision about it is made.</summary>
-        public float[] ShownSituation()
+        public float[] ShownValues()
         {
-            if (Time.time - movedAt >= EndingSeconds) return rules.Situation;
-            float share = (Time.time - movedAt) / rules.DecisionSeconds;
+            if (SinceMove >= EndingSeconds) return Rules.Values;
+            float share = SinceMove / Rules.DecisionSeconds;
             for (int i = 0; i < shown.Length; i++) shown[i] = Mathf.Lerp(before[i], after[i], share);
             return shown;
         }
 
         protected abstract SceneRules CreateRules();
+        protected virtual void Begin(System.Random random) => Rules.Begin(random);
+
+        /// <summary>Writes the action that the person asks for.</summary>
+        protected virtual void Steer(float[] wanted) => Rules.Act(Steered ? controls.Steering : default, wanted);
 
         public override void Initialize()
         {
-            rules = CreateRules();
+            (Rules, pilot) = (CreateRules(), GetComponent<PilotInput>());
             random = new System.Random(Random.Range(0, int.MaxValue)); // a trainer seeds Unity's generator
-            int size = rules.Situation.Length;
+            int size = Rules.Values.Length;
             (before, after, shown) = (new float[size], new float[size], new float[size]);
             ActionSpec spec = GetComponent<BehaviorParameters>().BrainParameters.ActionSpec;
-            action = new float[spec.NumContinuousActions + spec.NumDiscreteActions];
+            int axes = spec.NumContinuousActions + spec.NumDiscreteActions;
+            (action, wanted) = (new float[axes], new float[axes]);
             OnEpisodeBegin(); // so that there is something to draw before the Academy's first step
         }
 
         public override void OnEpisodeBegin()
         {
-            for (int i = 0; i < rules.Physics.Length; i++)
-                rules.Physics[i] = Academy.Instance.EnvironmentParameters.GetWithDefault(rules.PhysicsNames[i], 1f);
-            rules.Begin(random);
+            for (int i = 0; i < Rules.Physics.Length; i++)
+                Rules.Physics[i] = Academy.Instance.EnvironmentParameters.GetWithDefault(Rules.PhysicsNames[i], 1f);
+            Begin(random);
             clock.Wait(EndingSeconds + ReadySeconds);
             observed = false;
         }
 
         void FixedUpdate()
         {
-            if (Academy.Instance.IsCommunicatorOn || clock.Tick(Time.fixedDeltaTime, rules.DecisionSeconds))
-                RequestDecision();
+            if (Judging) return; // time has stopped, but this frame may have steps left
+            bool hurried = Academy.Instance.IsCommunicatorOn && !Live;
+            if (hurried || (Ready && clock.Tick(Pace * Time.fixedDeltaTime, Rules.DecisionSeconds))) RequestDecision();
         }
 
         public override void CollectObservations(VectorSensor sensor)
         {
-            for (int i = 0; i < rules.Situation.Length; i++)
-                (i < rules.StateSize ? sensor : goal.GetSensor()).AddObservation(rules.Situation[i]);
+            float[] situation = Rules.Situation();
+            for (int i = 0; i < situation.Length; i++)
+                (i < situation.Length - Rules.GoalSize ? sensor : goal.GetSensor()).AddObservation(situation[i]);
             observed = true;
+        }
+
+        public override void Heuristic(in ActionBuffers actionsOut)
+        {
+            Steer(wanted);
+            actionsOut.CopyFrom(wanted);
         }
 
         public override void OnActionReceived(ActionBuffers actions)
@@ -81,12 +113,18 @@ namespace Steadyhand
             if (!observed) return;
             observed = false;
             actions.CopyTo(action);
-            rules.Situation.CopyTo(before, 0);
-            AddReward(rules.Step(action));
-            rules.Situation.CopyTo(after, 0);
-            (ending, movedAt) = (rules.Ending, Time.time);
-            if (ending == Ending.TimeOut) EpisodeInterrupted();
-            else if (ending != Ending.None) EndEpisode();
+            Rules.Values.CopyTo(before, 0);
+            AddReward(Rules.Step(action, judged: Live));
+            Rules.Values.CopyTo(after, 0);
+            (ending, movedAt) = (Rules.Ending, Time.time);
+            if (ending == Ending.None) return;
+            if (Live)
+            {
+                after.CopyTo(before, 0); // the ending is shown at once, and must not glide in again afterwards
+                pilot.AskVerdict(Rules.EndReward);
+            }
+            else if (ending == Ending.TimeOut) EpisodeInterrupted();
+            else EndEpisode();
         }
     }
 }

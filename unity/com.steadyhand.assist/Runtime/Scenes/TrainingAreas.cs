@@ -1,10 +1,11 @@
+using System.Linq;
 using Unity.MLAgents;
 using Unity.MLAgents.Demonstrations;
 using UnityEngine;
 
 namespace Steadyhand
 {
-    /// <summary>Copies an area when a trainer connects. A person who plays sees only the one.</summary>
+    /// <summary>Copies an area when a trainer connects. A person who plays, live or not, sees only the one.</summary>
     [AddComponentMenu("Steadyhand/Training Areas")]
     public sealed class TrainingAreas : MonoBehaviour
     {
@@ -25,6 +26,7 @@ namespace Steadyhand
                 return;
             }
             if (!Academy.Instance.IsCommunicatorOn) return;
+            if (area.GetComponentsInChildren<PilotInput>().Any(pilot => pilot.Live)) return;
             int total = Academy.Instance.NumAreas > 1 ? Academy.Instance.NumAreas : count;
             for (int i = 1; i < total; i++)
             {

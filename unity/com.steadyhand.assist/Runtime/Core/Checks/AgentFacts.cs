@@ -9,7 +9,7 @@ namespace Steadyhand
         public string Name, Script;
         public int Actions;
         public string[] Actuators = Array.Empty<string>(), ImageSensors = Array.Empty<string>();
-        public bool HasHeuristic, HasRequester, PacesItself, HasRecordingSwitch;
+        public bool HasHeuristic, HasRequester, PacesItself, Unmanned, HasRecordingSwitch;
         public bool HasModel, ModelIsMissing, HeuristicOnly, InferenceOnly;
 
         /// <summary>What keeps the pilot sensor from telling the truth.</summary>
@@ -44,7 +44,7 @@ namespace Steadyhand
                 yield return $"{Name} times its own decisions, and a Decision Requester speeds it up. Remove that.";
             if (!PacesItself && !HasRequester)
                 yield return $"{Name} has no Decision Requester. Add one, unless {Script} calls RequestDecision().";
-            if (!HasRecordingSwitch)
+            if (!HasRecordingSwitch && !Unmanned)
                 yield return $"{Name} cannot be recorded from a button. Add a Recording Switch to it.";
         }
     }

@@ -10,7 +10,7 @@ namespace Steadyhand
         const string SetUp = "choose Steadyhand > Set Up Selected Agent.";
 
         public int Agents, Pilots, Cockpits, HeadDrivers;
-        public bool CockpitLacksPilot, HasCamera, HasOpenXr, TargetsAndroid, BuildsArm64;
+        public bool CockpitLacksPilot, LiveOutsideCockpit, HasCamera, HasOpenXr, TargetsAndroid, BuildsArm64;
 
         /// <summary>Agents with no PilotInput that share a Behavior Name with one that has it.</summary>
         public string[] UnpilotedTwins = Array.Empty<string>();
@@ -29,6 +29,9 @@ namespace Steadyhand
             if (Cockpits > 1)
                 yield return $"The scene has {Cockpits} Cockpits, and each answers the same buttons. Keep one.";
             if (CockpitLacksPilot) yield return NoPilot;
+            else if (Cockpits > 0 && LiveOutsideCockpit)
+                yield return "Live is ticked on an agent that the Cockpit does not steer, so no button can judge it. "
+                    + "Tick it on the Cockpit's Pilot instead.";
             if (!HasCamera)
                 yield return "No camera is tagged MainCamera. Tag the one that the person looks through.";
             else if (HasOpenXr && HeadDrivers == 0)

@@ -48,8 +48,8 @@ namespace Steadyhand
             everTracked |= hand.Tracked;
             Lost = everTracked && !hand.Tracked;
             Steering steering = hand.Tracked ? Pose(head, hand) : default;
-            Vector2 handStick = Stick(hand), deskStick = Stick(desk);
-            steering.Stick = handStick.LengthSquared() > deskStick.LengthSquared() ? handStick : deskStick;
+            steering.Stick = Longer(Stick(hand), Stick(desk));
+            steering.SecondStick = Longer(Stick(Active == Hand.Left ? right : left), Live(desk.SecondStick));
             steering.Trigger = MathF.Max(Trigger(hand), Trigger(desk));
             Steering = steering;
         }
@@ -71,11 +71,14 @@ namespace Steadyhand
                 centred = true;
             }
             Vector3 up = centre.Direction(Vector3.Transform(upInHand, hand.Rotation));
-            Vector3 reach = centre.Offset(hand.Position) / FullReachMetres;
+            Vector3 offset = centre.Offset(hand.Position), reach = offset / FullReachMetres;
             return new Steering
             {
                 Tilt = Live(new Vector2(up.X, up.Z) / MathF.Sin(FullTiltDegrees * MathF.PI / 180f)),
                 Reach = new Vector3(Live(reach.X), Live(reach.Y), Live(reach.Z)),
+                HandTracked = true,
+                HandOffset = offset,
+                HandUp = up,
             };
         }
 
@@ -87,6 +90,8 @@ namespace Steadyhand
             if (!held.Has(Buttons.Grip)) return down;
             return Buttons.Record.If(down.Has(Buttons.Less)) | Buttons.Recentre.If(down.Has(Buttons.More));
         }
+
+        static Vector2 Longer(Vector2 a, Vector2 b) => a.LengthSquared() > b.LengthSquared() ? a : b;
 
         bool InUse(in Reading device) => Trigger(device) > 0f || Stick(device) != Vector2.Zero;
         Vector2 Stick(in Reading device) => device.Tracked ? Live(device.Stick) : Vector2.Zero;

@@ -12,6 +12,9 @@ namespace Steadyhand
         public Vector3 Position;
         public Quaternion Rotation;
         public Vector2 Stick;
+
+        /// <summary>Only a keyboard or gamepad has one.</summary>
+        public Vector2 SecondStick;
         public float Trigger;
         public Buttons Buttons;
     }

@@ -16,39 +16,42 @@ namespace Steadyhand
         const float Gravity = 0.6f, MainPower = 1.3f, SideTorque = 2.2f, SidePush = 0.2f, SpinDrag = 1f;
         const float PadHalfWidth = 0.2f, SafeVx = 0.25f, SafeVy = 0.25f, SafeAngle = 0.25f;
         const float MaxX = 1.3f, MaxY = 2f, MaxAngle = 1.6f;
-        const float EndReward = 100f, MainFuel = 0.1f, SideFuel = 0.05f;
+        const float MainFuel = 0.1f, SideFuel = 0.05f;
 
         static readonly float[] StartMiddle = { 0f, 1.3f, 0f, -0.1f, 0f, 0f };
         static readonly float[] StartSpread = { 0.2f, 0.1f, 0.3f, 0.2f, 0.1f, 0.2f };
 
-        public Lander() : base(6, 1, "gravity", "main_power", "side_power", "game_speed") { }
+        public Lander() : base(7, 1, "gravity", "main_power", "side_power", "game_speed") { }
 
         public override float DecisionSeconds => 0.06f;
         public override int MaxDecisions => 400;
+        public override float EndReward => 100f;
+
+        /// <summary>Whether leaning the hand steers, while the stick rests.</summary>
+        public bool ByTilt { get; set; }
 
         /// <summary>The trigger or the stick pushed forward fires. The stick steers, or else the hand's tilt.</summary>
-        public static (int engine, int steer) Act(in Steering steering, bool byTilt)
+        public override void Act(in Steering steering, float[] action)
         {
-            float side = byTilt && steering.Stick.X == 0f ? steering.Tilt.X : steering.Stick.X;
-            bool fire = steering.Trigger > 0.3f || steering.Stick.Y > 0.5f;
-            return (fire ? 1 : 0, side < -0.3f ? Left : side > 0.3f ? Right : 0);
+            float side = ByTilt && steering.Stick.X == 0f ? steering.Tilt.X : steering.Stick.X;
+            action[Engine] = steering.Trigger > Pushed || steering.Stick.Y > 0.5f ? 1 : 0;
+            action[Steer] = side < -Pushed ? Left : side > Pushed ? Right : 0;
         }
 
         protected override void Start(Random random)
         {
-            for (int i = 0; i < StateSize; i++)
-                Situation[i] = StartMiddle[i] + StartSpread[i] * (2f * (float)random.NextDouble() - 1f);
-            Situation[Pad] = random.Next(-4, 5) / 5f;
+            for (int i = 0; i < Pad; i++) Values[i] = StartMiddle[i] + Within(StartSpread[i], random);
+            Values[Pad] = random.Next(-4, 5) / 5f;
         }
 
         /// <summary>Semi-implicit Euler. Steering left turns the craft left and nudges it that way.</summary>
         protected override void Move(float[] action)
         {
-            float[] s = Situation;
+            float[] s = Values;
             float gravity = Physics[0], mainPower = Physics[1], sidePower = Physics[2], gameSpeed = Physics[3];
             float dt = DecisionSeconds * gameSpeed;
             float thrust = MainPower * mainPower * action[Engine];
-            float left = action[Steer] == Left ? sidePower : action[Steer] == Right ? -sidePower : 0f;
+            float left = sidePower * Sense(action[Steer], Left);
             float sin = Sin(s[Angle]), cos = Cos(s[Angle]);
             s[Vx] += dt * (-thrust * sin - SidePush * left * cos);
             s[Vy] += dt * (thrust * cos - SidePush * left * sin - Gravity * gravity);
@@ -60,7 +63,7 @@ namespace Steadyhand
 
         protected override Ending Verdict()
         {
-            float[] s = Situation;
+            float[] s = Values;
             if (Abs(s[X]) > MaxX || s[Y] > MaxY || Abs(s[Angle]) > MaxAngle) return Ending.Crash;
             if (s[Y] > 0f) return Ending.None;
             if (Abs(s[Vx]) > SafeVx || Abs(s[Vy]) > SafeVy || Abs(s[Angle]) > SafeAngle) return Ending.Crash;
@@ -69,20 +72,12 @@ namespace Steadyhand
 
         protected override double Potential()
         {
-            float[] s = Situation;
+            float[] s = Values;
             return -100.0 * (Length(s[X] - s[Pad], s[Y]) + Length(s[Vx], s[Vy]) + Abs(s[Angle]));
         }
 
-        protected override float Bonus(float[] action)
-        {
-            float fuel = MainFuel * action[Engine] + (action[Steer] > 0f ? SideFuel : 0f);
-            return Ending switch
-            {
-                Ending.Success => EndReward - fuel,
-                Ending.Crash or Ending.Miss => -EndReward - fuel,
-                _ => -fuel,
-            };
-        }
+        protected override float Bonus(float[] action) =>
+            -MainFuel * action[Engine] - (action[Steer] > 0f ? SideFuel : 0f);
 
         static double Length(double a, double b) => Math.Sqrt(a * a + b * b + 1e-4);
     }
