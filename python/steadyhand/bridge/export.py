@@ -3,11 +3,13 @@
 import io
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from steadyhand.bridge.contract import OPSETS, VERSION, Model
 from steadyhand.scenes.policy import Policy
@@ -61,7 +63,10 @@ class _Graph(nn.Module):
 
 
 def export(policy: Policy, spec: Spec, observations: np.ndarray) -> bytes:
-    """`observations` [steps, N, D] are run through both torch and the file, memory and all."""
+    """`observations` [steps, N, D] are run through both torch and the file, memory and all.
+
+    A policy may draw with `torch.rand_like`. Its draws are seeded in the file, and held at ½ for that check.
+    """
     graph, file = _Graph(policy, spec), io.BytesIO()
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")  # about constants that are meant to be traced as such
@@ -76,12 +81,23 @@ def export(policy: Policy, spec: Spec, observations: np.ndarray) -> bytes:
         )
     proto = onnx.load_model_from_string(file.getvalue())
     _complete(proto.graph, graph)
+    draws = [node for node in proto.graph.node if node.op_type == "RandomUniformLike"]
+    for seed, node in enumerate(draws, 1):
+        node.attribute.append(onnx.helper.make_attribute("seed", float(seed)))
     content = proto.SerializeToString()
-    model = Model(content, "the export")
+    for node in draws:
+        node.attribute.extend(onnx.helper.make_attribute(end, 0.5) for end in ("low", "high"))
+    model = Model(proto.SerializeToString(), "the export")
     if model.problems:
         raise ExportError(" ".join(model.problems))
-    _compare(model, policy, spec, observations)
+    with _NoLuck():
+        _compare(model, policy, spec, observations)
     return content
+
+
+class _NoLuck(TorchFunctionMode):
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return torch.full_like(args[0], 0.5) if func is torch.rand_like else func(*args, **(kwargs or {}))
 
 
 def _complete(proto: onnx.GraphProto, graph: _Graph) -> None:
