@@ -1,23 +1,33 @@
-"""Gymnasium's Box2D lander, as a Unity scene with PilotInput would present it."""
+"""Gymnasium's environments, as Unity scenes would present them."""
+
+from collections.abc import Callable
 
 import gymnasium
 import numpy as np
 
 from steadyhand.scenes.reports import Reports
-from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, Sensor, Spec
+from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, GOAL, Sensor, Spec
 
 
-class Box2DLander:
-    def __init__(self, agents: int, continuous: bool = False) -> None:
-        self.envs = [
-            gymnasium.make("LunarLander-v3", continuous=continuous, disable_env_checker=True)
-            for _ in range(agents)
-        ]
-        actions = {"continuous": 2} if continuous else {"branches": (4,)}
-        self.spec = Spec("Box2D", (Sensor("VectorSensor_size8", (8,)),), **actions).with_pilot()
+class GymStage:
+    """The first `goal_size` observed values go in a Goal sensor. Continuous actions run from −1 to 1."""
+
+    def __init__(
+        self, behavior: str, make: Callable[[], gymnasium.Env], agents: int, pilot: bool, goal_size: int = 0
+    ) -> None:
+        self.envs = [make() for _ in range(agents)]
+        size, self.space = self.envs[0].observation_space.shape[0] - goal_size, self.envs[0].action_space
+        sensors = (Sensor(GOAL, (goal_size,), True),) * bool(goal_size) + (
+            Sensor(f"VectorSensor_size{size}", (size,)),
+        )
+        actions = (
+            {"continuous": self.space.shape[0]} if self.space.shape else {"branches": (int(self.space.n),)}
+        )
+        spec = Spec(behavior, sensors, **actions)
+        self.spec = spec.with_pilot() if pilot else spec
 
     def configure(self, name: str, value: float) -> None:
-        raise ValueError("The Box2D lander takes no environment parameters.")
+        raise ValueError("Gymnasium takes no environment parameters.")
 
     def reset(self, seed: int) -> Reports:
         self.seeds = iter(range(seed * 1_000_000, (seed + 1) * 1_000_000))
@@ -30,7 +40,7 @@ class Box2DLander:
         ends, decisions = [], []
         for agent, (env, action) in enumerate(zip(self.envs, actions, strict=True)):
             state, reward, terminated, truncated, _ = env.step(
-                action if self.spec.continuous else int(action[0])
+                action * self.space.high if self.spec.continuous else int(action[0])
             )
             row = agent, state, reward, terminated, truncated and not terminated, False
             if terminated or truncated:
@@ -42,6 +52,16 @@ class Box2DLander:
     def _reports(self, rows: list[tuple]) -> Reports:
         agents, states, rewards, terminated, truncated, first = map(np.array, zip(*rows, strict=True))
         observations = np.zeros((len(rows), self.spec.observation_size), np.float32)
-        observations[:, :8], observations[:, -2], observations[:, -1] = states, DEFAULT_ASSISTANCE, first
+        observations[:, : states.shape[1]] = states
+        if self.spec.has_pilot:
+            observations[:, -2], observations[:, -1] = DEFAULT_ASSISTANCE, first
         masks = np.ones((len(rows), sum(self.spec.branches)), bool)
         return Reports(agents, observations, rewards.astype(np.float32), terminated, truncated, masks)
+
+
+class Box2DLander(GymStage):
+    def __init__(self, agents: int, continuous: bool = False) -> None:
+        def make() -> gymnasium.Env:
+            return gymnasium.make("LunarLander-v3", continuous=continuous, disable_env_checker=True)
+
+        super().__init__("Box2D", make, agents, pilot=True)

@@ -94,3 +94,34 @@ def slide(person, arm=None, episodes=60, seed=0, pilot=True):
 
 def arrivals(score):
     return np.mean([episode.terminated for episode in score.shown])
+
+
+class Cue:
+    """A sign shows for one decision. Some decisions later a bell rings, and the answer must be that sign."""
+
+    spec = Spec("Cue", (Sensor("VectorSensor_size2", (2,)),), branches=(2,))
+
+    def __init__(self, agents=64):
+        self.n = agents
+
+    def reset(self, seed):
+        self.rng = np.random.default_rng(seed)
+        self.sign, self.left = self.rng.integers(2, size=self.n), self.rng.integers(2, 7, self.n)
+        return self._reports(np.arange(self.n), np.ones(self.n, bool))
+
+    def step(self, actions):
+        over = np.flatnonzero(self.left == 0)
+        ends = self._reports(over, False, actions[over, 0] == self.sign[over], terminated=True)
+        new = self.left == 0
+        self.left -= 1
+        self.sign[over], self.left[over] = (
+            self.rng.integers(2, size=len(over)),
+            self.rng.integers(2, 7, len(over)),
+        )
+        return Reports.joined([ends, self._reports(np.arange(self.n), new)])
+
+    def _reports(self, rows, new, reward=0, terminated=False):
+        n = len(rows)
+        seen = np.c_[new * (2 * self.sign[rows] - 1), 2 * (self.left[rows] == 0) - 1].astype(np.float32)
+        rewards, no = np.zeros(n, np.float32) + reward, np.zeros(n, bool)
+        return Reports(rows, seen, rewards, no | terminated, no, np.ones((n, 2), bool))

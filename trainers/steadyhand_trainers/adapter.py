@@ -92,9 +92,7 @@ class RunTrainer(Trainer):
         super().__init__(behavior_name, trainer_settings, training, load, artifact_path, reward_buff_cap)
         show_logs()
         with _ours():
-            self.plan = make_plan(
-                Path(artifact_path), trainer_settings, seed, load, not training, str(default_device())
-            )
+            self.plan = make_plan(Path(artifact_path), trainer_settings, seed, load, not training)
         self.run: Run | None = None
 
     @staticmethod

@@ -33,11 +33,12 @@ class Checks:
             }
         )
         self.positive(
-            max_steps=trainer.max_steps,
             summary_freq=trainer.summary_freq,
             checkpoint_interval=trainer.checkpoint_interval,
             strength=self.reward.strength,
         )
+        only_clones = trainer.max_steps == 0 and getattr(trainer.hyperparameters, "cloned_actions", None)
+        self.positive(max_steps=None if only_clones else trainer.max_steps)
         self.between("hidden_units", network.hidden_units, 1, MOST_UNITS)
         self.between("num_layers", network.num_layers, 1, MOST_LAYERS)
 

@@ -42,8 +42,6 @@ def read_options(path: Path, flags: dict[str, dict[str, Any]]) -> RunOptions:
             raise InputError(
                 f"{path} trains {name} with {trainer.trainer_type}. Use mlagents-learn for stock trainers."
             )
-    if options.torch_settings.device not in (None, "cpu"):
-        raise InputError("This trainer runs on the CPU only. Remove --torch-device.")
     run = options.checkpoint_settings
     if run.resume and run.initialize_from:
         if flags["checkpoint_settings"]["initialize_from"] and not flags["checkpoint_settings"]["resume"]:

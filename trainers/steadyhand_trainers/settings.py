@@ -18,7 +18,7 @@ TRAINER_TYPES = {m.name: import_module(f"{kinds.__name__}.{m.name}") for m in it
 
 
 def make_plan(
-    folder: Path, trainer: TrainerSettings, seed: int, resume: bool, inference: bool, device: str
+    folder: Path, trainer: TrainerSettings, seed: int, resume: bool, inference: bool, device: str = "cpu"
 ) -> "Plan":
     """Checks the settings and reads the recordings."""
     # Imported here, so that runs of other trainers do not pay for ours.
@@ -31,7 +31,7 @@ def make_plan(
     if inference and not (resume or trainer.init_path):
         raise InputError("--inference needs a trained model. Add --resume or --initialize-from.")
     demo_path = getattr(trainer.hyperparameters, "demo_path", None)
-    return Plan(
+    plan = Plan(
         trainer.trainer_type,
         folder,
         settings,
@@ -43,5 +43,11 @@ def make_plan(
         trainer.checkpoint_interval,
         trainer.keep_checkpoints,
         trainer.summary_freq,
-        device,
+        "cpu" if inference else device,
     )
+    if device.partition(":")[0] not in plan.job.devices:
+        raise InputError(
+            f"{plan.trainer_type} runs on {' or '.join(plan.job.devices)}, not {device}. "
+            "Change --torch-device."
+        )
+    return plan

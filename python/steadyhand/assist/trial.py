@@ -48,7 +48,7 @@ class Score:
 
     @property
     def error(self) -> float:
-        return self.returns.std().nan_to_num().item() / max(1, len(self.returns)) ** 0.5
+        return self.returns.std().item() / len(self.returns) ** 0.5 if len(self.returns) > 1 else 0.0
 
     def figures(self, scene: Scene | None) -> dict[str, float]:
         """Only a bundled scene can tell a success from a crash."""

@@ -103,28 +103,3 @@ def _add(message: UnityMessageProto, name: str, spec: Spec, reports: Reports, in
     if len(reports) and name not in introduced:
         output.rl_initialization_output.brain_parameters.append(write_spec(spec, is_training=True))
         introduced.add(name)
-
-
-class InProcess:
-    """A stage behind the same calls as a Connection, with no wire between."""
-
-    side_channel = b""
-
-    def __init__(self, stage: Stage) -> None:
-        self.stage, self.specs = stage, {stage.spec.behavior: stage.spec}
-
-    def greet(self, seed: int, areas: int = 1) -> None:
-        self.seed = seed
-
-    def send(self, actions: dict[str, np.ndarray] | None, side_channel: bytes = b"") -> None:
-        configure([self.stage], side_channel)
-        if actions is None:
-            self.reports, self.seed = self.stage.reset(self.seed), self.seed + 1
-        else:
-            self.reports = self.stage.step(actions[self.stage.spec.behavior])
-
-    def receive(self) -> dict[str, Reports]:
-        return {self.stage.spec.behavior: self.reports}
-
-    def close(self) -> None:
-        pass

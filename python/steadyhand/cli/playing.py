@@ -35,6 +35,7 @@ def record(
     seed: Seed = 0,
     model: Annotated[Path | None, Option(help="Record play that this .onnx file assists.")] = None,
     assistance: Assistance = DEFAULT_ASSISTANCE,
+    longest: Annotated[int | None, Option(min=1, help="Cut each episode at this many decisions.")] = None,
     force: Overwrite = False,
 ) -> None:
     """Record a simulated person, as Unity's recorder would."""
@@ -49,6 +50,7 @@ def record(
 
     one_thread()
     rules = find_scene(scene)
+    rules.max_decisions = min(rules.max_decisions, longest or rules.max_decisions)
     arm = Arm(
         person, Exported(Model.load(model), rules.spec, f"the {scene} scene") if model else None, assistance
     )
@@ -98,7 +100,9 @@ def evaluate(
     ] = None,
     episodes: Episodes = 200,
     seed: Seed = 1000,
-    assistance: Assistance = DEFAULT_ASSISTANCE,
+    assistance: Annotated[
+        float | None, Option(min=0, max=1, help="The slider: 0.5 with a person, and 1 without.")
+    ] = None,
     port: Annotated[int, Option(min=1, max=65535)] = EDITOR_PORT,
     time_scale: Annotated[float, Option(min=0.01)] = 20,
     as_json: Json = False,
@@ -112,6 +116,8 @@ def evaluate(
 
     one_thread()
     loaded = Model.load(model)
+    if assistance is None:
+        assistance = DEFAULT_ASSISTANCE if person else 1.0
     if scene:
         figures = evaluate_bundled(loaded, find_scene(scene), person, episodes, seed, assistance)
     else:

@@ -10,6 +10,8 @@ from steadyhand.errors import InputError
 from steadyhand.scenes import find_scene
 from steadyhand.scenes.spec import EDITOR_PORT, MAX_AGENTS
 
+AGENTS = 64  # unless the trainer knows better
+
 
 def train(
     config: Annotated[Path, Argument(help="The YAML that mlagents-learn reads.")],
@@ -22,7 +24,9 @@ def train(
     host: Annotated[
         str, Option(help="The address to listen on. The protocol has no authentication.")
     ] = "localhost",
-    agents: Annotated[int, Option(min=1, max=MAX_AGENTS, help="How many play a bundled scene.")] = 64,
+    agents: Annotated[
+        int | None, Option(min=1, max=MAX_AGENTS, help="How many play a bundled scene.")
+    ] = None,
     resume: Annotated[bool, Option("--resume", help="Continue this run.")] = False,
     force: Annotated[bool, Option("--force", help="Overwrite this run.")] = False,
     initialize_from: Annotated[str | None, Option(help="Start from that run's checkpoint.")] = None,
@@ -37,10 +41,9 @@ def train(
     no_graphics: Annotated[bool, Option("--no-graphics")] = False,
     time_scale: Annotated[float | None, Option(min=0.01)] = None,
     timeout_wait: Annotated[int | None, Option(min=1, help="Seconds to wait for the scene.")] = None,
-    torch_device: Annotated[str | None, Option()] = None,
+    torch_device: Annotated[str | None, Option(help="cpu, the default, or cuda for split_ppo.")] = None,
 ) -> None:
     """Train with the batched driver: the same config and results as mlagents-learn, faster."""
-    from steadyhand.scenes.simulation import Simulation
     from steadyhand.training.driver import Driver
     from steadyhand_trainers.config import read_options
     from steadyhand_trainers.settings import make_plan
@@ -63,11 +66,26 @@ def train(
     if scene and environment.env_path:
         raise InputError("Choose either --scene or --env.")
     seed = random.randrange(10_000) if environment.seed == -1 else environment.seed
+    device = options.torch_settings.device or "cpu"
     plans = {
-        name: make_plan(Path(run.write_path, name), trainer, seed, run.resume, run.inference, "cpu")
+        name: make_plan(Path(run.write_path, name), trainer, seed, run.resume, run.inference, device)
         for name, trainer in options.behaviors.items()
     }
-    stage = Simulation(find_scene(scene), agents) if scene else None
+    first = next(iter(plans.values()))
+    _use(first.device)
     Driver(options, plans, seed).train(
-        stage, port or (environment.base_port if environment.env_path else EDITOR_PORT), host
+        find_scene(scene) if scene else None,
+        agents or int(getattr(first.settings, "agents", AGENTS)),
+        port or (environment.base_port if environment.env_path else EDITOR_PORT),
+        host,
     )
+
+
+def _use(device: str) -> None:
+    """Importing ML-Agents has made CUDA the default wherever there is one."""
+    import torch
+
+    gpus = [f"cuda:{i}" for i in range(torch.cuda.device_count())] if device != "cpu" else []
+    if device not in ["cpu", *gpus] and not (gpus and device == "cuda"):
+        raise InputError(f"torch finds no device {device} on this machine. Remove --torch-device.")
+    torch.set_default_device(None if device == "cpu" else device)

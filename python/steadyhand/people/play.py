@@ -34,6 +34,10 @@ class Play:
         """Every fourth block. [N]."""
         return self.blocks % 4 == 3
 
+    def to(self, device: str) -> "Play":
+        tensors = {name: getattr(self, name).to(device) for name in ("x", "inputs", "masks", "steps")}
+        return replace(self, **tensors)
+
     def seen_rows(self, delay: int) -> Tensor:
         """For each decision, the row that a person who is `delay` decisions late was looking at. [N]."""
         return torch.arange(len(self)) - self.steps.clamp(max=delay)

@@ -10,7 +10,6 @@ import math
 
 import torch
 from torch import Tensor
-from torch.linalg import vecdot, vector_norm
 
 from steadyhand.scenes.scene import Outcome, Scene
 from steadyhand.scenes.spec import Sensor, Spec
@@ -51,9 +50,8 @@ class Paddle(Scene):
     grip = 0.0  # the share of the ball's slip across the face that a contact takes away
 
     def __init__(self) -> None:
-        self.lowest, self.highest = torch.tensor(LOWEST), torch.tensor(HIGHEST)
-        self.down, self.up = torch.tensor([0, -GRAVITY, 0]), torch.tensor([0.0, 1, 0])
-        self.stride = DT * TOP_SPEED * torch.eye(3)[list(self.axes)]
+        self.lowest, self.highest, self.down = torch.tensor([LOWEST, HIGHEST, (0, -GRAVITY, 0)])[..., None]
+        self.stride = DT * TOP_SPEED * torch.eye(3)[:, list(self.axes)]
         self.middle, self.spread = (
             torch.tensor([float(v) for p in rows for v in p]) for rows in (START, SPREAD)
         )
@@ -61,49 +59,50 @@ class Paddle(Scene):
     def start(self, n: int, generator: torch.Generator | None) -> Tensor:
         return self.middle + self.spread * (2 * torch.rand(n, len(self.middle), generator=generator) - 1)
 
-    def _normal(self, tilt: Tensor) -> Tensor:
-        """Pitch leans the face toward +z, and roll toward +x. [..., 2] -> [..., 3]."""
-        angles = FULL_TILT * tilt
-        (sin_pitch, sin_roll), (cos_pitch, cos_roll) = angles.sin().unbind(-1), angles.cos().unbind(-1)
-        return torch.stack([sin_roll, cos_roll * cos_pitch, cos_roll * sin_pitch], -1)
-
     def move(self, x: Tensor, action: Tensor, physics: Tensor) -> Tensor:
-        """The ball flies on an exact parabola, and is tested against the face along its whole way."""
-        paddle, ball, _, velocity, faced, breeze, touched, _ = x.split(PARTS, -1)
-        action, free = action.clamp(-1, 1), len(self.axes)
-        moved = (paddle + action[..., :free] @ self.stride).clamp(self.lowest, self.highest)
+        """The ball flies on an exact parabola, and is tested against the face along its whole way. [N, ·].
+
+        Vectors are [3, N] here and stay so in memory, which makes each operation three times faster.
+        """
+        paddle, ball, _, velocity, faced, breeze, touched, _ = x.t().contiguous().split(PARTS)
+        action, free = action.t().contiguous().clamp(-1, 1), len(self.axes)
+        moved = torch.addmm(paddle, self.stride, action[:free]).clamp(self.lowest, self.highest)
         swing = (moved - paddle) / DT
-        normal = self._normal(action[..., free:]) if action.shape[-1] > free else faced
-        pull = torch.addcmul(breeze, physics, self.down)
+        normal = _normal(action[free:]) if len(action) > free else faced
+        pull = torch.addcmul(breeze, physics.reshape(1, -1), self.down)
         flown_velocity = velocity.add(pull, alpha=DT)
         flown = ball.add(velocity + flown_velocity, alpha=DT / 2)
 
         # Heights count from the face that the ball was on. It hits if it ends below, having passed near.
         before, after = ball - paddle, flown - moved
         was = _dot(before, faced)
-        side, was = torch.ones_like(was).copysign(was), was.abs()
-        outward = side * normal
+        outward, was = torch.where(was < 0, -normal, normal), was.abs()
         height = _dot(after, outward)
-        closing = (was - height).clamp(min=1e-6)
-        nearest = before.lerp(after, (was / closing).clamp(max=1))
-        hit = (height < BALL_RADIUS) & (_length(nearest) <= PADDLE_RADIUS)
+        closing = (was - height).clamp_(min=1e-6)
+        nearest = before.lerp(after, (was / closing).clamp_(max=1))
+        hit = (height < BALL_RADIUS) & (_dot(nearest, nearest) <= PADDLE_RADIUS**2)
 
-        early = DT * ((was - BALL_RADIUS) / closing).clamp(0, 1)
+        early = ((was - BALL_RADIUS) / closing).clamp_(0, 1).mul_(DT)
         late = DT - early
         slip = torch.addcmul(velocity - swing, early, pull)
-        approach = _dot(slip, outward).clamp(max=0)
-        kick = (self.grip - 1 - self.restitution) * approach * outward - self.grip * (approach < 0) * slip
-        kick = kick * hit
-        height = height + late * _dot(kick, outward)
-        lift = (BALL_RADIUS - height).clamp(min=0) * hit
-        flown, flown_velocity = flown.addcmul(late, kick).addcmul(lift, outward), flown_velocity + kick
+        approach = _dot(slip, outward)
+        kick = (approach * outward).mul_(self.grip - 1 - self.restitution).sub_(slip, alpha=self.grip)
+        kick *= hit & (approach < 0)
+        height.addcmul_(late, _dot(kick, outward))
+        flown.addcmul_(late, kick).addcmul_((BALL_RADIUS - height).clamp_(min=0).mul_(hit), outward)
+        flown_velocity += kick
 
-        touched = (touched > 0) | hit
-        scored = touched & (ball[..., 1:2] < ZONE) & (flown[..., 1:2] >= ZONE)
-        resting = (height < BALL_RADIUS + RESTING_GAP) & (_length(flown - moved) <= PADDLE_RADIUS)
-        resting &= _dot(flown_velocity - swing, outward).abs() < RESTING_SPEED
-        reward = BOUNCE_REWARD * scored + BALANCE_REWARD * resting + DROP_REWARD * _dropped(flown[..., 1:2])
-        return torch.cat([moved, flown, swing, flown_velocity, normal, breeze, touched ^ scored, reward], -1)
+        touched, after = touched.logical_or(hit), flown - moved
+        scored = touched & (ball[1] < ZONE) & (flown[1] >= ZONE)
+        resting = (height < BALL_RADIUS + RESTING_GAP) & (_dot(after, after) <= PADDLE_RADIUS**2)
+        resting &= _dot(flown_velocity - swing, outward).abs_() < RESTING_SPEED
+        reward = (
+            (BOUNCE_REWARD * scored)
+            .add_(resting, alpha=BALANCE_REWARD)
+            .add_(_dropped(flown[1]), alpha=DROP_REWARD)
+        )
+        touched = (touched ^ scored).float()
+        return torch.cat([moved, flown, swing, flown_velocity, normal, breeze, touched, reward]).t()
 
     def outcome(self, x: Tensor, action: Tensor) -> Outcome:
         return Outcome(torch.zeros_like(x[..., 0]), x[..., -1], _dropped(x[..., 4]).float())
@@ -113,10 +112,11 @@ class Paddle(Scene):
         return after, after[..., -1].clone(), _dropped(after[..., 4])
 
     def situation(self, x: Tensor) -> Tensor:
-        velocities = x[..., 6:12].unflatten(-1, (2, 3))
-        speeds = _length(velocities)
-        motion = torch.cat([speeds, velocities / speeds.clamp(min=1e-5)], -1).flatten(-2)
-        return torch.cat([x[..., :6], motion, _length(x[..., 3:6] - x[..., :3])], -1)
+        rows = x.t()
+        vectors = torch.cat([rows[6:12], rows[3:6] - rows[:3]]).view(3, 3, -1)
+        lengths = vectors.square().sum(1, keepdim=True).sqrt_()
+        motion = torch.cat([lengths, vectors / lengths.clamp(min=1e-5)], 1).view(12, -1)
+        return torch.cat([rows[:6], motion[:9]]).t()
 
     def verdict(self, situation: Tensor) -> tuple[Tensor, Tensor]:
         """Success is a ball still up when time runs out."""
@@ -142,12 +142,15 @@ class Paddle2(Paddle3):
     restitution = 1.0
 
 
+def _normal(tilt: Tensor) -> Tensor:
+    """Pitch leans the face toward +z, and roll toward +x. [2, N] -> [3, N]."""
+    angles = FULL_TILT * tilt
+    (sin_pitch, sin_roll), (cos_pitch, cos_roll) = angles.sin().unbind(), angles.cos().unbind()
+    return torch.stack([sin_roll, cos_roll * cos_pitch, cos_roll * sin_pitch])
+
+
 def _dot(a: Tensor, b: Tensor) -> Tensor:
-    return vecdot(a, b).unsqueeze(-1)
-
-
-def _length(a: Tensor) -> Tensor:
-    return vector_norm(a, dim=-1, keepdim=True)
+    return (a * b).sum(0)
 
 
 def _dropped(height: Tensor) -> Tensor:

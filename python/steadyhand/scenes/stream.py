@@ -44,8 +44,8 @@ class Steering(Protocol):
 class Stream:
     """Remembers what each agent last saw and did, until it reports what came of that."""
 
-    def __init__(self, spec: Spec, steering: Steering) -> None:
-        self.spec, self.steering = spec, steering
+    def __init__(self, spec: Spec, steering: Steering, device: str = "cpu") -> None:
+        self.spec, self.steering, self.device = spec, steering, device
         self.first_column = spec.pilot_columns()[-1:]
         self.slots: dict[int, int] = {}
         self.free = list(reversed(range(MAX_AGENTS)))
@@ -83,7 +83,7 @@ class Stream:
             slots[row] = self.slots[agents[row]] = self.free.pop()
         self.steps[slots[~going_on]], self.returns[slots[~going_on]] = 0, 0.0
         arrays = slots, self.steps[slots], observations, reports.masks[rows].astype(np.float32)
-        actions = self.steering.act(Decisions(*map(torch.from_numpy, arrays))).numpy()
+        actions = self.steering.act(Decisions(*map(self._tensor, arrays))).cpu().numpy()
         self.observations[slots], self.actions[slots] = observations, actions
         return actions
 
@@ -97,7 +97,10 @@ class Stream:
             for array in (reports.rewards, reports.observations, reports.terminated, reports.truncated)
         )
         arrays = slots, self.observations[slots], self.actions[slots], *news
-        self.steering.observe(Transitions(*map(torch.from_numpy, arrays)))
+        self.steering.observe(Transitions(*map(self._tensor, arrays)))
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
 
     def _refuse_nan(self, reports: Reports) -> None:
         if np.isfinite(reports.observations).all() and np.isfinite(reports.rewards).all():

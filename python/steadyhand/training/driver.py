@@ -1,7 +1,8 @@
 """The batched driver: reports in, actions out, with the learners' work done while the scene steps."""
 
+import itertools
 from collections import deque
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,12 +18,13 @@ from mlagents_envs.side_channel.environment_parameters_channel import Environmen
 from mlagents_envs.side_channel.side_channel_manager import SideChannelManager
 from mlagents_envs.side_channel.stats_side_channel import StatsSideChannel
 
-from steadyhand.bridge.player import InProcess
+from steadyhand.bridge.player import configure
 from steadyhand.bridge.wire import Connection
 from steadyhand.errors import InputError
 from steadyhand.files import write_atomically
-from steadyhand.scenes.reports import Stage
-from steadyhand.scenes.spec import Spec
+from steadyhand.scenes.scene import Scene
+from steadyhand.scenes.simulation import Simulation
+from steadyhand.scenes.spec import MAX_AGENTS, Spec
 from steadyhand.training.job import Plan
 from steadyhand.training.run import Run
 
@@ -45,17 +47,23 @@ class Driver:
         )
         self.channels = SideChannelManager([self.parameters, self.engine, self.stats])
 
-    def train(self, stage: Stage | None, port: int, host: str) -> None:
-        """On `stage` in this process, or on builds or the editor. However it ends, the runs are saved."""
+    def train(self, scene: Scene | None, agents: int, port: int, host: str) -> None:
+        """On `scene` in this process, or on builds or the editor. However it ends, the runs are saved."""
+        env = self.options.env_settings
         with ExitStack() as stack:
             stack.callback(self._save)
-            scenes: list[Connection | InProcess] = []
-            for worker in range(self.options.env_settings.num_envs):
-                scenes.append(InProcess(stage) if stage else self._connect(worker, port, host))
-                stack.callback(scenes[-1].close)
-            for worker, scene in enumerate(scenes):
-                scene.greet(self.seed + worker, self.options.env_settings.num_areas)
-            self._loop(scenes, endless=stage is None)
+            if scene:
+                self._in_process(Simulation(scene, min(agents * env.num_envs, MAX_AGENTS)))
+            elif not env.env_path and not any(
+                p.inference or p.job.needs_scene(p) for p in self.plans.values()
+            ):
+                for name, plan in self.plans.items():
+                    self._start(replace(plan.recordings[0].spec, behavior=name)).advance()
+            else:
+                scenes = [
+                    stack.enter_context(closing(self._connect(n, port, host))) for n in range(env.num_envs)
+                ]
+                self._over_the_wire(scenes)
 
     def _connect(self, worker: int, port: int, host: str) -> Connection:
         env, engine = self.options.env_settings, self.options.engine_settings
@@ -72,35 +80,47 @@ class Driver:
             sampler.apply(name, self.parameters)
         return bytes(self.channels.generate_side_channel_messages())
 
-    def _loop(self, scenes: list[Connection | InProcess], endless: bool) -> None:
-        news = [self._side_channel()] * len(scenes)
-        for scene in scenes:
-            scene.send(None, news.pop())
-        reset = False
-        while not self._done(endless):
+    def _in_process(self, simulation: Simulation) -> None:
+        news, reset, seeds = self._side_channel(), True, itertools.count(self.seed)
+        configure([simulation], news)
+        run = self._start(simulation.spec)
+        while not (run.step >= run.plan.settings.max_steps if run.plan.inference else run.steering.finished):
+            if reset:
+                simulation.begin(next(seeds))
+            run.stream.ended += simulation.play(run.steering)
+            news, reset = self._advance()
+            configure([simulation], news)
+
+    def _over_the_wire(self, scenes: list[Connection]) -> None:
+        news = self._side_channel()
+        for worker, scene in enumerate(scenes):
+            scene.greet(self.seed + worker, self.options.env_settings.num_areas)
+            scene.send(None, news)
+        news, reset = b"", False
+        while not (self.runs and all(run.steering.finished for run in self.runs.values())):
             for worker, scene in enumerate(scenes):
                 actions = self._answer(worker, scene)
-                scene.send(None if reset else actions, news.pop() if news else b"")
-            for run in self.runs.values():
-                if reset:
-                    run.stream.forget()
-                run.advance()
-            changed, reset = self.lessons.update_lessons(
-                {name: run.step for name, run in self.runs.items()},
-                {name: plan.settings.max_steps for name, plan in self.plans.items()},
-                {name: list(run.returns) for name, run in self.runs.items()},
-            )
-            if changed:
-                news = [self._side_channel()] * len(scenes)
-                for run in self.runs.values():
-                    run.returns.clear()
+                scene.send(None if reset else actions, news)
+            for run in self.runs.values() if reset else ():
+                run.stream.forget()
+            news, reset = self._advance()
 
-    def _done(self, endless: bool) -> bool:
-        if self.options.checkpoint_settings.inference and not endless:
-            return bool(self.runs) and all(r.step >= r.plan.settings.max_steps for r in self.runs.values())
-        return bool(self.runs) and all(run.steering.finished for run in self.runs.values())
+    def _advance(self) -> tuple[bytes, bool]:
+        """Let the runs learn. Gives a new lesson's news for the scene, and whether that must start afresh."""
+        for run in self.runs.values():
+            run.advance()
+        if not self.options.environment_parameters:
+            return b"", False
+        changed, reset = self.lessons.update_lessons(
+            {name: run.step for name, run in self.runs.items()},
+            {name: plan.settings.max_steps for name, plan in self.plans.items()},
+            {name: list(run.returns) for name, run in self.runs.items()},
+        )
+        for run in self.runs.values() if changed else ():
+            run.returns.clear()
+        return self._side_channel() if changed else b"", reset
 
-    def _answer(self, worker: int, scene: Connection | InProcess) -> dict[str, np.ndarray]:
+    def _answer(self, worker: int, scene: Connection) -> dict[str, np.ndarray]:
         actions = {}
         for name, reports in scene.receive().items():
             run = self.runs.get(scene.specs[name].behavior) or self._start(scene.specs[name])

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import Progress
 from torch import Tensor
 
-from steadyhand.assist.trial import Arm, Score, Trial
+from steadyhand.assist.trial import LONGEST, Arm, Score, Trial
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.demonstrations import as_play, load_recordings
 from steadyhand.bridge.wire import Connection
@@ -23,7 +23,7 @@ from steadyhand.scenes.options import Options
 from steadyhand.scenes.policy import Policy
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.simulation import Simulation
-from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, Spec
+from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, MAX_AGENTS, Spec
 from steadyhand.scenes.stream import Stream, play_out
 
 AGENTS = 128
@@ -71,7 +71,8 @@ def simulate(scene: Scene, person: Person, arm: Arm, episodes: int, seed: int, k
         scene.spec, scene.spec.situation_columns(), person, [arm], episodes, seed + 1, episodes * keep, scene
     )
     with _progress(trial) as show:
-        play_out(Simulation(scene, min(episodes, AGENTS)), trial, seed, show)
+        agents = AGENTS if scene.max_decisions <= LONGEST else MAX_AGENTS  # long episodes all run at once
+        play_out(Simulation(scene, min(episodes, agents)), trial, seed, show)
     return trial.scores()[0]
 
 

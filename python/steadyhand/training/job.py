@@ -3,6 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -33,6 +34,10 @@ class Plan:
     summary_freq: int
     device: str = "cpu"
 
+    @property
+    def job(self) -> type["Job"]:
+        return import_module(f"{__package__}.{self.trainer_type}").Training
+
 
 class Learner(Steering, Protocol):
     step: int  # decisions so far
@@ -60,14 +65,25 @@ class Job(ABC):
     """Checks that the scene suits a trainer type, makes its learner, and presents what that has learned."""
 
     learner: Learner
+    devices: tuple[str, ...] = ("cpu",)
     unfinished = "is usable"  # said of the model of a run that stopped before it had results
 
     def __init__(self, plan: Plan, spec: Spec) -> None:
         self.plan, self.spec, self.source = plan, spec, f"The scene's {spec.behavior}"
+        self.curve: list[list[float]] = []  # step, and the mean return of the episodes that ended just before
+
+    @staticmethod
+    def needs_scene(plan: Plan) -> bool:
+        return True
+
+    def fit(self) -> dict[str, Any]:
+        """What another run's scene must share to start from this one's checkpoint."""
+        sizes = [sensor.size for sensor in self.spec.sensors]
+        return {"sensor sizes": sizes, "actions": self.spec.describe_actions()}
 
     @abstractmethod
     def identity(self) -> dict[str, Any]:
-        """The settings that another run must share to start from this one's checkpoint."""
+        """The settings that it must share."""
 
     @abstractmethod
     def load(self, state: dict[str, Any]) -> None:

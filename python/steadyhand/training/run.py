@@ -3,10 +3,11 @@
 import logging
 from collections import deque
 from collections.abc import Iterator
-from importlib import import_module
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from mlagents.trainers.stats import StatsReporter
 from mlagents_envs.side_channel.stats_side_channel import StatsAggregationMethod
@@ -19,7 +20,7 @@ from steadyhand.scenes.policy import Policy
 from steadyhand.scenes.spec import MAX_AGENTS, Spec
 from steadyhand.scenes.stream import Decisions, Stream, Transitions
 from steadyhand.training import checkpoints
-from steadyhand.training.job import BELIEF, REPORT, SUMMARY, Job, Learner, Plan
+from steadyhand.training.job import BELIEF, REPORT, SUMMARY, Learner, Plan
 
 log = logging.getLogger(__name__)
 
@@ -52,19 +53,21 @@ class Run:
         spec.refuse_images(source)
         if max(spec.branches, default=2) < 2 and not spec.continuous:
             raise InputError(f"{source} has no action to choose. Set its actions in Behavior Parameters.")
-        self.job: Job = import_module(f"{__package__}.{plan.trainer_type}").Training(plan, spec)
+        self.job = plan.job(plan, spec)
         self.learner = self.job.learner
         self.steering: Learner | Inference = self.learner
         if start := plan.folder / checkpoints.LATEST if plan.resume else plan.init_path:
             state = checkpoints.load(start, self._identity())
             self.job.load(state)
+            self.job.curve = state.get("curve", []) if plan.resume else []
             log.info("Loaded %s, at step %d.", start, state["step"])
             if plan.inference:
                 self.steering = Inference(self.job.policy())
-        self.stream = Stream(spec, self.steering)
+        self.stream = Stream(spec, self.steering, plan.device)
         self.summarized = self.checkpointed = self.step
         self.owns_folder = plan.resume  # whether the files there are this run's
         self.published = False
+        self.recent = np.zeros(2)  # the sum and the number of returns since the last summary
 
     @property
     def step(self) -> int:
@@ -75,18 +78,14 @@ class Run:
         return self.plan.folder.with_name(f"{self.plan.folder.name}.onnx")
 
     def _identity(self) -> dict[str, Any]:
-        return {
-            "trainer_type": self.plan.trainer_type,
-            "sensor sizes": [sensor.size for sensor in self.spec.sensors],
-            "actions": self.spec.describe_actions(),
-            **self.job.identity(),
-        }
+        return {"trainer_type": self.plan.trainer_type, **self.job.fit(), **self.job.identity()}
 
     def advance(self) -> None:
         for total, length in self.stream.ended:
             self.stats.add_stat("Environment/Cumulative Reward", total, StatsAggregationMethod.HISTOGRAM)
             self.stats.add_stat("Environment/Episode Length", length)
             self.returns.appendleft(total)
+        self.recent += sum(total for total, _ in self.stream.ended), len(self.stream.ended)
         self.stream.ended.clear()
         if self.steering.finished:
             return
@@ -96,7 +95,7 @@ class Run:
             interval = self.plan.checkpoint_interval
             if self.step // interval > self.checkpointed // interval or self.job.wants_checkpoint():
                 self._checkpoint()
-        if self.learner.finished:
+        if self.steering.finished:
             self._publish()
         elif self.step // self.plan.summary_freq > self.summarized // self.plan.summary_freq:
             self._summarize()
@@ -105,6 +104,9 @@ class Run:
         self.stats.add_stat("Is Training", float(not self.plan.inference))
         self.stats.write_stats(self.step)
         self.summarized = self.step
+        if self.recent[1]:
+            self.job.curve.append([self.step, float(self.recent[0] / self.recent[1])])
+            self.recent[:] = 0
 
     def save(self) -> None:
         """After an interruption: the checkpoint and some model first, then the best model to be had."""
@@ -121,12 +123,14 @@ class Run:
 
     def _checkpoint(self, with_model: bool = False) -> None:
         """A run that has a checkpoint has a model, if only an untrained one."""
-        folder, state = self.plan.folder, self.learner.state()
+        folder, state = self.plan.folder, self.learner.state() | {"curve": self.job.curve}
         if not all(tensor.isfinite().all() for tensor in _tensors(state)):
             raise InputError("Training diverged to NaN, and nothing was saved. Lower learning_rate.")
         model = None
         if with_model or not (self.owns_folder and self.model_path.exists()):
-            model = export(self.job.policy(), self.spec, self.job.observations())
+            policy = self.job.policy()
+            with nullcontext() if self.plan.device == "cpu" else torch.device("cpu"):
+                model = export(policy, self.spec, self.job.observations())
         if not self.owns_folder:
             for stale in [*checkpoints.numbered(folder), folder / BELIEF, folder / SUMMARY, folder / REPORT]:
                 stale.unlink(missing_ok=True)

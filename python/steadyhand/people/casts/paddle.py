@@ -11,6 +11,7 @@ from steadyhand.scenes.delay import delayed
 STRIKE_HEIGHT, APEX = 1.5, 4.6
 STROKE = 0.25  # seconds of swing before the ball arrives
 REACH_GAIN, HOMING = 9.0, 0.6  # 1/s toward the aim; the share of the way to the middle that a bounce takes
+UP = torch.tensor([0.0, 1, 0])
 BALL = torch.tensor([3 <= i < 6 or 10 <= i < 14 for i in range(15)])
 
 
@@ -34,11 +35,11 @@ class Juggler(Person):
             (velocity[:, 1:2] ** 2 + 2 * g * (ball[:, 1:2] - height - paddle.BALL_RADIUS)).clamp(min=0).sqrt()
         )
         flight = (velocity[:, 1:2] + fall) / g
-        level = 1 - scene.up
-        meeting = (ball + velocity * flight) * level + height * scene.up
-        incoming, rise = velocity * level - fall * scene.up, (2 * g * (APEX - height)) ** 0.5
-        change = -HOMING * meeting * level * g / (2 * rise) + rise * scene.up - incoming
-        swing = (change / (1 + scene.restitution) + incoming) * scene.up
+        level = 1 - UP
+        meeting = (ball + velocity * flight) * level + height * UP
+        incoming, rise = velocity * level - fall * UP, (2 * g * (APEX - height)) ** 0.5
+        change = -HOMING * meeting * level * g / (2 * rise) + rise * UP - incoming
+        swing = (change / (1 + scene.restitution) + incoming) * UP
         if scene.grip:
             swing += ((incoming + change / scene.grip) * level).clamp(-1.5, 1.5)
         left = (flight - self.delay * paddle.DT).clamp(min=-0.1)

@@ -1,0 +1,58 @@
+"""Rows of decisions, in order of play: their advantages, and shuffled minibatches of them."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+
+class Batch(NamedTuple):
+    rows: Tensor  # [n]
+    grid: Tensor | None = None  # [T, B] rows of sequences side by side, padded; for a recurrent brain
+    real: Tensor | None = None  # [n] where `rows` lie in the flattened grid
+
+
+def positions(begins: Tensor) -> Tensor:
+    """How far each row is from the last one that begins a run. bool [N] -> [N]."""
+    rows = torch.arange(len(begins), device=begins.device)
+    return rows - (rows * begins).cummax(0).values
+
+
+def advantages(surprises: Tensor, carried: Tensor) -> Tensor:
+    """Aₜ = δₜ + cₜ Aₜ₊₁, where cₜ is γλ, or 0 at a cut. Each pass doubles how far it looks.  [N] each."""
+    total, carried, reach = surprises.clone(), carried.clone(), 1
+    while carried.any():
+        total[:-reach] += carried[:-reach] * total[reach:]
+        carried[:-reach] = carried[:-reach] * carried[reach:]
+        reach *= 2
+    return total
+
+
+class Sequences:
+    """Runs of consecutive decisions, cut to at most `length`. No sequence crosses the start of a run."""
+
+    def __init__(self, begins: Tensor, length: int) -> None:
+        position = positions(begins)
+        self.firsts = (position % length == 0).nonzero()[:, 0]
+        self.lengths = self.firsts.diff(append=self.firsts.new_tensor([len(begins)]))
+        self.depths = position[self.firsts] // length  # how many come before it in its run
+
+    def batch(self, chosen: Tensor) -> Batch:
+        lengths = self.lengths[chosen]
+        times = torch.arange(int(lengths.max()), device=lengths.device)[:, None]
+        grid = self.firsts[chosen] + times.minimum(lengths - 1)
+        real = (times < lengths).flatten().nonzero()[:, 0]
+        return Batch(grid.flatten()[real], grid, real)
+
+    def shuffled(self, size: int, among: Tensor | None = None) -> list[Batch]:
+        """About `size` decisions each. Sequences of like length go together, which leaves little padding."""
+        chosen = torch.arange(len(self.firsts)) if among is None else among[self.firsts].nonzero()[:, 0]
+        chosen = chosen[(self.lengths[chosen] * (1 + 0.2 * torch.rand(len(chosen)))).argsort()]
+        ends = self.lengths[chosen].cumsum(0)
+        count = max(1, int(ends[-1]) // size)
+        parts = chosen.split(((ends - 1) * count // ends[-1]).unique(return_counts=True)[1].tolist())
+        return [self.batch(parts[i]) for i in torch.randperm(len(parts)).tolist()]
+
+
+def shuffled_rows(rows: Tensor, size: int) -> list[Batch]:
+    return [Batch(part) for part in rows[torch.randperm(len(rows))].tensor_split(max(1, len(rows) // size))]

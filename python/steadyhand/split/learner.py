@@ -1,0 +1,126 @@
+"""split_ppo from start to finish: clone the chosen axes, then learn the others by PPO."""
+
+import copy
+import logging
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from steadyhand.people.play import Play
+from steadyhand.scenes.spec import MAX_AGENTS, Spec
+from steadyhand.scenes.stream import Decisions, Transitions
+from steadyhand.split.axes import Axes
+from steadyhand.split.cloning import Cloning
+from steadyhand.split.policy import SplitPolicy
+from steadyhand.split.ppo import PPO, Actor
+from steadyhand.split.rollout import Rollout
+from steadyhand.split.settings import Settings
+
+MOST_HISTORY = 1000
+
+log = logging.getLogger(__name__)
+
+
+class SplitPPO:
+    """Steers the live scene while it learns. Both brains read `columns`, and `play.x` holds just those."""
+
+    def __init__(
+        self, settings: Settings, spec: Spec, columns: list[int], play: Play | None, seed: int
+    ) -> None:
+        torch.manual_seed(seed)
+        self.settings, self.spec, self.columns, self.play = settings, spec, columns, play
+        self.picks, memory_size = torch.tensor(columns), settings.network.memory_size
+        own = [axis for axis in range(spec.action_size) if axis not in settings.cloned_actions]
+        axes = Axes(spec, own)
+        self.ppo = PPO(len(columns), axes, settings) if own else None
+        self.clone = (
+            Actor(len(columns), Axes(spec, settings.cloned_actions), settings, True) if play else None
+        )
+        self.rollout = Rollout(settings.buffer_size, len(columns), sum(spec.branches), axes, memory_size)
+        self.memory, self.clone_memory = torch.zeros(2, MAX_AGENTS, memory_size)
+        self.scores: list[dict[str, float]] = []  # of the clone's axes, once it has been trained
+        self.history: list[list[float]] = []  # step, then steps, reward and terminations since the last row
+        self.seen = torch.zeros(1, len(columns)) if play is None else play.x  # some real observations
+        self.step, self.finished = 0, False
+
+    def cloned(self) -> Actor | None:
+        if self.clone and self.play and not self.scores:
+            log.info("Cloning actions %s from %d decisions.", self.clone.axes.indices, len(self.play))
+            with torch.enable_grad():
+                self.scores = Cloning(self.clone, self.play).fit()
+        return self.clone
+
+    @torch.no_grad()
+    def act(self, decisions: Decisions) -> Tensor:
+        slots, masks, first = decisions.slots, decisions.masks, decisions.steps[:, None] == 0
+        x, self.step = decisions.observations.index_select(1, self.picks), self.step + len(slots)
+        parts = []
+        if self.ppo:
+            axes, memory = self.ppo.actor.axes, _recall(self.memory, slots, first)
+            out, after = self.ppo.actor(x, memory)
+            drawn = axes.draw(out, masks)
+            self.rollout.decided(slots, x, masks, drawn, out, first.float(), memory)
+            _keep(self.memory, slots, after)
+            parts.append(axes.bounded(drawn) @ axes.place)
+        if self.clone and self.settings.order == "ppo_first":
+            parts.append(self.clone.axes.rest(masks) @ self.clone.axes.place)
+        elif clone := self.cloned():
+            action, after = clone.best(x, masks, _recall(self.clone_memory, slots, first))
+            _keep(self.clone_memory, slots, after)
+            parts.append(action)
+        return sum(parts[1:], parts[0])
+
+    def observe(self, transitions: Transitions) -> None:
+        if self.ppo and not self.finished:
+            self.rollout.add(transitions, transitions.after.index_select(1, self.picks))
+
+    def learn(self) -> dict[str, float]:
+        stats = {}
+        if self.ppo and self.rollout.size >= self.settings.buffer_size:
+            steps = self.rollout.drain()
+            stats, self.seen = self.ppo.update(steps, self.step - len(steps.x)), steps.x
+            self._note([self.step, len(steps.x), steps.rewards.sum().item(), steps.terminated.sum().item()])
+            stats["Environment/Reward a Decision"] = self.history[-1][2] / self.history[-1][1]
+        self.finished = not self.ppo or self.step >= self.settings.max_steps
+        return stats
+
+    def _note(self, row: list[float]) -> None:
+        if len(self.history) == MOST_HISTORY:
+            pairs = zip(self.history[::2], self.history[1::2], strict=True)
+            self.history = [[b[0], *(u + v for u, v in zip(a[1:], b[1:], strict=True))] for a, b in pairs]
+        self.history.append(row)
+
+    def policy(self) -> SplitPolicy:
+        actors = self.ppo.actor if self.ppo else None, self.cloned()
+        learned, cloned = (copy.deepcopy(actor).cpu() if actor else None for actor in actors)
+        with torch.device("cpu"):
+            return SplitPolicy(self.spec, self.columns, learned, cloned)
+
+    def state(self) -> dict[str, Any]:
+        clone = self.cloned()
+        return {
+            "step": self.step,
+            "ppo": {name: part.state_dict() for name, part in self.ppo.parts().items()} if self.ppo else {},
+            "clone": clone.state_dict() if clone else {},
+            "scores": self.scores,
+            "history": self.history,
+        }
+
+    def load(self, state: dict[str, Any], whole: bool) -> None:
+        """Unless `whole`, only PPO's part: the run starts at step 0 and clones its own recordings."""
+        for name, part in self.ppo.parts().items() if self.ppo else ():
+            part.load_state_dict(state["ppo"][name])
+        if whole:
+            self.step, self.scores, self.history = state["step"], state["scores"], state["history"]
+            if self.clone and self.scores:
+                self.clone.load_state_dict(state["clone"])
+
+
+def _recall(memory: Tensor, slots: Tensor, first: Tensor) -> Tensor:
+    return memory.index_select(0, slots).masked_fill_(first, 0) if memory.shape[1] else memory[: len(slots)]
+
+
+def _keep(memory: Tensor, slots: Tensor, after: Tensor) -> None:
+    if memory.shape[1]:
+        memory.index_copy_(0, slots, after)

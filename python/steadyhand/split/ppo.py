@@ -1,0 +1,144 @@
+"""Proximal policy optimization (Schulman et al., 2017), with an actor and a critic of its own."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from steadyhand.networks.brain import Brain, Scaler
+from steadyhand.networks.sequences import Batch, Sequences, advantages, positions, shuffled_rows
+from steadyhand.people.optimizer import Adam
+from steadyhand.scenes.spec import MAX_AGENTS
+from steadyhand.split.axes import Axes
+from steadyhand.split.rollout import Experience
+from steadyhand.split.settings import Settings
+
+RETURNS_SHARE = 0.1  # of each update in the critic's units, which so follow a policy that improves
+
+
+class Actor(nn.Module):
+    """Observations to outputs along some axes. The clone is one too."""
+
+    def __init__(self, inputs: int, axes: Axes, settings: Settings, normalize: bool) -> None:
+        super().__init__()
+        self.axes, self.brain = axes, Brain(inputs, axes.outputs, settings.network, head_gain=0.01)
+        self.scaler = Scaler(inputs) if normalize else nn.Identity()
+
+    def forward(self, x: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        return self.brain(self.scaler(x), memory)
+
+    def best(self, x: Tensor, mask: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        """The likeliest action, in its place in a whole one, and the next memory."""
+        out, memory = self(x, memory)
+        return self.axes.bounded(self.axes.best(out, mask)) @ self.axes.place, memory
+
+
+class PPO:
+    """The actor and the critic share nothing, so they learn side by side on two cores."""
+
+    def __init__(self, inputs: int, axes: Axes, settings: Settings) -> None:
+        self.settings, self.actor = settings, Actor(inputs, axes, settings, settings.network.normalize)
+        self.critic, self.units = Brain(inputs, 1, settings.network), Scaler(1)
+        self.actor_steps, self.critic_steps = Adam(self.actor.parameters()), Adam(self.critic.parameters())
+        self.critic_memory = torch.zeros(MAX_AGENTS, settings.network.memory_size)
+        self.helper = ThreadPoolExecutor(1)
+
+    def parts(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name) for name in ("actor", "critic", "units", "actor_steps", "critic_steps")
+        }
+
+    def update(self, steps: Experience, step: int) -> dict[str, float]:
+        settings, x = self.settings, self.actor.scaler(steps.x)
+        rate, beta, epsilon = (
+            settings.scheduled(name, step) for name in ("learning_rate", "beta", "epsilon")
+        )
+        sequences = Sequences(steps.begins, settings.network.sequence_length) if settings.recurrent else None
+        memories = self.critic_memory[steps.slots] * ~steps.firsts[:, None]
+        values, gains = self._judge(steps, x, sequences, memories)
+        wanted = self._rescale(values + gains)
+        gains = (gains - gains.mean()) / (gains.std(correction=0) + 1e-10)
+        batches = [
+            batch
+            for _ in range(settings.num_epoch)
+            for batch in (
+                sequences.shuffled(settings.batch_size)
+                if sequences
+                else shuffled_rows(torch.arange(len(x)), settings.batch_size)
+            )
+        ]
+        value_loss = self.helper.submit(self._fit_critic, batches, x, memories, wanted, rate)
+        try:
+            stats = self._fit_actor(batches, x, steps, gains, (rate, beta, epsilon))
+        finally:
+            value_loss.exception()  # nobody saves a critic that is still changing
+        if isinstance(self.actor.scaler, Scaler):
+            self.actor.scaler.update(steps.x)
+        return stats | {
+            "Losses/Value Loss": value_loss.result(),
+            "Policy/Extrinsic Value Estimate": values.mean().item(),
+            "Policy/Learning Rate": rate,
+            "Policy/Beta": beta,
+            "Policy/Epsilon": epsilon,
+        }
+
+    @torch.no_grad()
+    def _judge(
+        self, steps: Experience, x: Tensor, sequences: Sequences | None, memories: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Values and generalized advantages. Where a run stops short of terminating, the critic goes on."""
+        settings, units = self.settings, self.units
+        values, after = self.critic.through(x, sequences, memories)
+        ends = steps.begins.roll(-1)
+        last = ends.nonzero()[:, 0]
+        following = values.roll(-1)
+        following[last] = self.critic(self.actor.scaler(steps.after[last]), after[last])[0]
+        latest = last[steps.slots[last].diff(append=last.new_tensor([-1])) != 0]
+        self.critic_memory[steps.slots[latest]] = after[latest]
+        values, following = (v[:, 0] * units.spread + units.mean for v in (values, following))
+        surprises = steps.rewards + settings.gamma * following * ~steps.terminated - values
+        cut = ends | ((positions(steps.begins) + 1) % settings.time_horizon == 0)
+        return values, advantages(surprises, settings.gamma * settings.lambd * ~cut)
+
+    @torch.no_grad()
+    def _rescale(self, returns: Tensor) -> Tensor:
+        """Returns in the critic's units, which move while its values stay (van Hasselt et al., 2016)."""
+        units, head = self.units, self.critic.head
+        mean, spread, known = units.mean, units.spread, bool(units.count)
+        units.update(returns[:, None], RETURNS_SHARE)
+        if known:
+            head.weight *= spread / units.spread
+            head.bias.copy_((spread * head.bias + mean - units.mean) / units.spread)
+        return (returns - units.mean) / units.spread
+
+    def _fit_critic(
+        self, batches: list[Batch], x: Tensor, memories: Tensor, wanted: Tensor, rate: float
+    ) -> float:
+        losses = []
+        for batch in batches:
+            loss = nn.functional.mse_loss(self.critic.on(batch, x, memories)[:, 0], wanted[batch.rows])
+            self.critic_steps.step(loss, rate)
+            losses.append(loss.detach())
+        return (torch.stack(losses).mean() * self.units.spread.square()).item()
+
+    def _fit_actor(
+        self, batches: list[Batch], x: Tensor, steps: Experience, gains: Tensor, schedule: tuple[float, ...]
+    ) -> dict[str, float]:
+        """Maximize min(r A, clip(r, 1 ± ε) A) + β H, where r is the probability ratio of PPO's own axes."""
+        (rate, beta, epsilon), axes, figures = schedule, self.actor.axes, []
+        ceilings, weights = gains + epsilon * gains.abs(), self.actor_steps.weights
+        drawn_with = axes.log_chance(steps.outputs, steps.masks, steps.actions).detach()
+        for batch in batches:
+            masks, actions, before, gain, ceiling = (
+                part.index_select(0, batch.rows)
+                for part in (steps.masks, steps.actions, drawn_with, gains, ceilings)
+            )
+            out = self.actor.brain.on(batch, x, steps.memories)
+            logs, entropy = axes.log_chance(out, masks, actions), axes.entropy(out, masks)
+            earned = (logs.detach() - before).clamp_(max=10).exp_().mul_(gain)
+            figures += [earned.minimum(ceiling).mean().abs(), entropy.detach()]
+            slopes = earned.masked_fill_(earned >= ceiling, 0).div_(-len(earned)), entropy.new_tensor(-beta)
+            self.actor_steps.apply(torch.autograd.grad((logs, entropy), weights, slopes), rate)
+        means = torch.stack(figures).view(-1, 2).mean(0).tolist()
+        return dict(zip(("Losses/Policy Loss", "Policy/Entropy"), means, strict=True))

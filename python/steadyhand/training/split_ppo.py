@@ -1,0 +1,91 @@
+"""A run of `split_ppo`."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from steadyhand.bridge.demonstrations import as_play
+from steadyhand.errors import InputError
+from steadyhand.scenes.policy import Policy
+from steadyhand.scenes.spec import Spec
+from steadyhand.split.learner import SplitPPO
+from steadyhand.training.job import REPORT, SUMMARY, Job, Plan, Results, as_json
+from steadyhand.views.split_report import render_report, summary
+
+MOST_ROLLOUT_BYTES = 4 << 30
+
+
+class Training(Job):
+    learner: SplitPPO
+    devices = ("cpu", "cuda")
+
+    def __init__(self, plan: Plan, spec: Spec) -> None:
+        super().__init__(plan, spec)
+        settings, cloned = plan.settings, plan.settings.cloned_actions
+        if max(cloned, default=0) >= spec.action_size:
+            raise InputError(
+                f"cloned_actions is {list(cloned)}, but {spec.behavior} has {spec.describe_actions()}. Count "
+                f"from 0 to {spec.action_size - 1}: the continuous actions, then the branches."
+            )
+        if spec.has_pilot:
+            spec.require_pilot(self.source)
+        assists = spec.has_pilot and 0 < len(cloned) < spec.action_size
+        columns = spec.state_columns() if assists else spec.situation_columns()
+        if assists or not columns:
+            spec.require_state(self.source)
+        row_bytes = 4 * (2 * len(columns) + settings.network.memory_size + spec.action_size)
+        if settings.buffer_size * row_bytes > MOST_ROLLOUT_BYTES:
+            raise InputError(
+                f"buffer_size is {settings.buffer_size}, which with {len(columns)} observed values "
+                f"would take over {MOST_ROLLOUT_BYTES >> 30} GB. "
+                f"Use at most {MOST_ROLLOUT_BYTES // row_bytes}."
+            )
+        play = as_play(plan.recordings, spec).to(plan.device) if cloned else None
+        play = replace(play, x=play.x[:, : len(columns)]) if play else None
+        self.learner = SplitPPO(settings, spec, columns, play, plan.seed)
+
+    @staticmethod
+    def needs_scene(plan: Plan) -> bool:
+        return not plan.recordings or len(plan.settings.cloned_actions) < plan.recordings[0].spec.action_size
+
+    def fit(self) -> dict[str, Any]:
+        """PPO's part alone, so that a scene with more axes, which it clones, can start from it."""
+        axes = self.learner.ppo.actor.axes if self.learner.ppo else None
+        return {
+            "observed values": len(self.learner.columns),
+            "continuous actions for PPO": axes.continuous if axes else 0,
+            "branches for PPO": axes.branches if axes else [],
+        }
+
+    def identity(self) -> dict[str, Any]:
+        return {k: v for k, v in asdict(self.plan.settings.network).items() if k != "sequence_length"}
+
+    def load(self, state: dict[str, Any]) -> None:
+        whole = self.plan.resume or self.plan.inference
+        was, now = [score["action"] for score in state["scores"]], list(self.plan.settings.cloned_actions)
+        if self.plan.resume and was != now:
+            raise InputError(
+                f"This run cloned actions {was}, but cloned_actions is now {now}. Change it back, or start a "
+                "new run from this one with --initialize-from."
+            )
+        self.learner.load(state, whole and was == now)
+
+    def policy(self) -> Policy:
+        return self.learner.policy()
+
+    def observations(self) -> np.ndarray:
+        seen = self.learner.seen.cpu().numpy()
+        rows = (np.arange(24)[:, None] + np.arange(16) * len(seen) // 16) % len(seen)
+        observations = np.zeros((*rows.shape, self.spec.observation_size), np.float32)
+        observations[..., self.learner.columns] = seen[rows]
+        if self.spec.has_pilot:
+            observations[..., self.spec.pilot_columns()[-2]] = 1.0
+        return observations
+
+    def results(self) -> Results:
+        facts = summary(self.learner, self.curve)
+        report = render_report(self.spec.behavior, facts, [r.source for r in self.plan.recordings])
+        stats = {f"Cloning/Held-out Score (action {s['action']})": s["score"] for s in self.learner.scores}
+        files = {SUMMARY: as_json(facts), REPORT: report.encode()}
+        return Results(files, stats, facts["reason"], bool(facts["unexplained"]))
