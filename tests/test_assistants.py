@@ -5,6 +5,8 @@ import onnx
 import pytest
 import torch
 
+from steadyhand.assist.assistant import Assistant
+from steadyhand.assist.online_transfer import OnlineTransfer, Reader
 from steadyhand.assist.tolerance import nearest_good, tolerance
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.choice import Recipe
@@ -40,7 +42,7 @@ def observations(spec, n=200, assistance=0.5, first=0.0):
 
 @pytest.fixture(
     scope="module",
-    params=[(s, t) for s in SCENES for t in ("none", "controls", "next_state", "goal")],
+    params=[(s, t) for s in SCENES for t in ("none", "controls", "next_state", "goal", "online")],
     ids=str,
 )
 def exported(request):
@@ -55,6 +57,9 @@ def exported(request):
     belief = Belief(theta, delay=2, swaps=tuple(possible_swaps(spec.continuous, spec.branches)[:2]))
     recipe = Recipe(transfer, 0.3, 0 if transfer == "none" else 2)
     assistant = recipe.build(state + spec.pilot_columns(), SoftValue(world), belief)
+    if transfer == "online":
+        online = OnlineTransfer(SoftValue(world), Reader(world), 0.3)
+        assistant = Assistant(assistant.columns, world.options, online)
     model = Model(export(assistant, spec, observations(spec).reshape(10, 20, -1)), "it")
 
     def run(seen, masks=None, memory=0.0):

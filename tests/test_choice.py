@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from steadyhand.assist.trial import Score
-from steadyhand.beliefs.choice import Recipe, choose
+from steadyhand.beliefs.choice import Recipe, choose, choose_for_everyone
 
 RECIPES = [Recipe(), Recipe("controls", swaps=1), Recipe("next_state", swaps=1), Recipe("goal", 0.3, 1)]
 SPREAD = torch.linspace(-10, 10, 30)
@@ -37,3 +37,14 @@ def test_a_swap_is_undone_only_if_that_helps_by_itself(controls_only, undone):
     means = (0, controls_only, 0, 80, 70)
     scores = [Score(mean + SPREAD, torch.zeros(30, 1), 0.0, []) for mean in means]
     assert choose([*RECIPES, Recipe("goal", 0.3)], scores, SPREAD, False)[0] == Recipe("goal", 0.3, undone)
+
+
+@pytest.mark.parametrize(("correct", "alpha"), [((90, 90, 90), 0.1), ((90, 90, 70), 0.3), ((90, 70, 70), 0)])
+def test_an_assistant_for_everyone_must_not_harm_a_person_with_correct_beliefs(correct, alpha):
+    def tried(means):
+        recipes = Recipe(), Recipe("online", 0.3), Recipe("online", 0.1)
+        return {
+            r: Score(m + SPREAD, torch.zeros(30, 1), 0.0, []) for r, m in zip(recipes, means, strict=True)
+        }
+
+    assert choose_for_everyone(tried((0, 50, 80)), tried(correct))[0].alpha == alpha

@@ -7,6 +7,8 @@ from steadyhand.assist.assistant import Transfer
 from steadyhand.assist.tolerance import nearest_good, tolerance
 from steadyhand.people.person import SoftOptimal, choice_probabilities
 from steadyhand.scenes.delay import delayed
+from steadyhand.scenes.options import Options
+from steadyhand.scenes.world import World
 
 CHANGE_OF_MIND = 1e-3  # the chance, each decision, that the person picks a goal afresh
 LEAST_LAPSE = 0.05  # no single input rules a goal out
@@ -16,6 +18,24 @@ def bayes(posterior: Tensor, likelihood: Tensor) -> Tensor:
     """One step of Bayes' rule over goals. An all-zero posterior starts afresh.  [N, goals] each."""
     joint = (posterior + CHANGE_OF_MIND / int(posterior.shape[1])) * likelihood
     return joint / joint.sum(1, keepdim=True)
+
+
+def evidence(chances: Tensor, options: Options, meant: Tensor) -> Tensor:
+    """The input's likelihood under each of H hypotheses, summing to 1.  [N, H, G, K], [N, A] -> [N, H]."""
+    likelihood = (chances * options.one_hot(options.nearest(meant))[:, None]).sum(-1) + 1e-6
+    return likelihood.log().sum(-1).softmax(-1)
+
+
+class EveryGoal:
+    """A state beside each goal.  [..., S] -> [..., goals, D]."""
+
+    def __init__(self, world: World) -> None:
+        # Placing by product and sum keeps the graph free of shapes computed at run time.
+        self.place = torch.eye(world.state_size, world.state_size + world.goals.shape[1])
+        self.goals = torch.nn.functional.pad(world.goals, (world.state_size, 0))
+
+    def __call__(self, state: Tensor) -> Tensor:
+        return (state @ self.place).unsqueeze(state.ndim - 1) + self.goals
 
 
 class GoalTransfer(Transfer):
@@ -28,9 +48,7 @@ class GoalTransfer(Transfer):
         self.goal_count = len(world.goals)
         self.physics = torch.stack([person.physics, torch.ones_like(person.physics)])[:, None]
         self.memory_size = self.goal_count + person.delay * world.state_size if self.goal_count > 1 else 0
-        # Placing by product and sum keeps the graph free of shapes computed at run time.
-        self.place = torch.eye(world.state_size, world.state_size + world.goals.shape[1])
-        self.goals = torch.nn.functional.pad(world.goals, (world.state_size, 0))
+        self.every_goal = EveryGoal(world)
 
     def forward(
         self, state: Tensor, meant: Tensor, allowed: Tensor, assistance: Tensor, first: Tensor, memory: Tensor
@@ -38,16 +56,15 @@ class GoalTransfer(Transfer):
         options, person = self.value.world.options, self.person
         distance = options.distance(meant)
         if self.goal_count == 1:
-            q = self.value.q(state @ self.place + self.goals, self.physics[1])
+            q = self.value.q(self.every_goal(state)[:, 0], self.physics[1])
         else:
             seen, line = delayed(state, memory[:, self.goal_count :], first)
-            x = (torch.stack([seen, state], 1) @ self.place)[:, :, None] + self.goals  # [N, 2, goals, D]
+            x = self.every_goal(torch.stack([seen, state], 1))  # [N, 2, goals, D]
             believed, real = self.value.q(x, self.physics).unbind(1)
             chances = choice_probabilities(
                 believed, allowed[:, None], person.noise, max(person.lapse, LEAST_LAPSE)
             )
-            likelihood = (chances * options.one_hot(options.nearest(meant))[:, None]).sum(-1) + 1e-6
-            posterior = bayes(memory[:, : self.goal_count], likelihood.log().sum(-1).softmax(-1))
+            posterior = bayes(memory[:, : self.goal_count], evidence(chances, options, meant))
             q = (posterior[..., None, None] * real).sum(1)
             memory = torch.cat([posterior, line], 1) if person.delay else posterior
         return nearest_good(q, distance, allowed, tolerance(assistance, self.alpha)), memory

@@ -2,30 +2,30 @@
 
 import math
 from dataclasses import replace
+from typing import Literal
 
 import torch
 from torch import Tensor
 
-from steadyhand.beliefs.belief import Belief
+from steadyhand.beliefs.belief import LEAST, Belief
 from steadyhand.beliefs.grounds import Ground
 from steadyhand.beliefs.likelihood import Likelihood
-from steadyhand.people.soft_value import LOG_RANGE
 from steadyhand.scenes.controls import possible_swaps
+from steadyhand.scenes.scale import Scale
 
-PRIOR_SPREAD = 0.6  # of a physics value's logarithm around the real one
 NOISE_RANGE, LAPSE_RANGE = (math.log(0.05), math.log(200.0)), (math.log(1e-3), math.log(0.9))
 MAX_DELAY, MAX_SWAPS = 15, 4
 STARTS, CLIMBS, START_DECISIONS, MAX_STEPS = 32, 4, 500, 30
 CLEARLY = 3.0  # standard errors by which a swap or a delay must help
 
 
-def prior_precision(size: int) -> Tensor:
-    return torch.tensor([PRIOR_SPREAD**-2] * size + [0.1, 0.1])
+def prior_precision(scale: Scale, size: int) -> Tensor:
+    return torch.tensor([scale.spread**-2] * size + [0.1, 0.1])
 
 
-def bounds(size: int) -> Tensor:
+def bounds(scale: Scale, size: int) -> Tensor:
     """[2, P + 2]."""
-    return torch.tensor([LOG_RANGE] * size + [NOISE_RANGE, LAPSE_RANGE]).T
+    return torch.tensor([scale.bounds] * size + [NOISE_RANGE, LAPSE_RANGE]).T
 
 
 def fit(likelihood: Likelihood, real: Belief) -> Belief:
@@ -39,22 +39,51 @@ def fit(likelihood: Likelihood, real: Belief) -> Belief:
         if (again.delay, again.swaps) == (belief.delay, belief.swaps):
             break
         belief = refine(likelihood, again)
-    return belief
+    return _simplest(likelihood, belief) if likelihood.scale.together else belief
+
+
+def _simplest(likelihood: Likelihood, belief: Belief) -> Belief:
+    """One value for all the physics, unless separate values explain the play clearly better.
+
+    Otherwise a value that sways no action, such as the decay of a velocity that moves nothing, is arbitrary.
+    """
+    starts = (
+        torch.cat([value.expand(len(belief.physics)), belief.theta[-2:]]) for value in belief.theta[:-2]
+    )
+    few = likelihood.sample(START_DECISIONS)
+    peaks = [refine(few, replace(belief, theta=theta), "together") for theta in starts]
+    simple = refine(likelihood, max(peaks, key=lambda peak: likelihood(peak).sum().item()), "together")
+    return (
+        belief
+        if _clear(likelihood.by_block(likelihood(belief) - likelihood(simple)), CLEARLY / 2)
+        else simple
+    )
+
+
+def _clear(gain: Tensor, errors: float = CLEARLY) -> bool:
+    """Whether gains in ln π, one for each block, are more than chance."""
+    return bool(gain.sum() > CLEARLY + errors * gain.std().nan_to_num() * len(gain) ** 0.5)
 
 
 def polish(likelihood: Likelihood, belief: Belief, ground: Ground) -> Belief:
     """The last fit, through a value that has practised on this very person."""
     value = ground.value_near(likelihood.play.x, belief.physics)
-    return refine(Likelihood(value, likelihood.play, likelihood.rows), belief)
+    sharp = Likelihood(value, likelihood.play, likelihood.rows)
+    return refine(sharp, belief, "together" if is_tied(belief, likelihood.scale) else "apart")
+
+
+def is_tied(belief: Belief, scale: Scale) -> bool:
+    return scale.together and len(belief.physics.unique()) == 1
 
 
 def _search(likelihood: Likelihood, belief: Belief) -> Belief:
     """The likelihood has several peaks: climb from the best few of many starts, on a sample of the play."""
     few = likelihood.sample(START_DECISIONS)
     size, seen, meant = len(belief.physics), few.seen(belief), few.meant(belief)
-    spread = 1.6 * torch.quasirandom.SobolEngine(size, scramble=True, seed=0).draw(STARTS) - 0.9
+    cube = 0.1 + 0.83 * torch.quasirandom.SobolEngine(size, scramble=True, seed=0).draw(STARTS)
+    spread = few.scale.spanning(cube).clamp(min=LEAST)
     starts = [
-        _best_noise(few, few.q(seen, start.exp()), meant, start) for start in [torch.zeros(size), *spread]
+        _best_noise(few, few.q(seen, start), meant, start.log()) for start in [torch.ones(size), *spread]
     ]
     starts.sort(key=lambda pair: -pair[0].sum().item())
     peaks = [refine(few, replace(belief, theta=theta)) for _, theta in starts[:CLIMBS]]
@@ -85,8 +114,7 @@ def fit_habits(likelihood: Likelihood, belief: Belief, swaps: bool = True) -> Be
 
     def improved(present: tuple[Tensor, Belief], others: list[Belief]) -> tuple[Tensor, Belief]:
         best = max(map(scored, others), key=lambda pair: pair[0].sum().item(), default=present)
-        gain = best[0] - present[0]
-        return best if gain.sum() > CLEARLY * (1 + gain.std().nan_to_num() * len(gain) ** 0.5) else present
+        return best if _clear(best[0] - present[0]) else present
 
     present = scored(replace(belief, delay=0, swaps=()))
     for _ in range(MAX_SWAPS):
@@ -97,30 +125,34 @@ def fit_habits(likelihood: Likelihood, belief: Belief, swaps: bool = True) -> Be
     return improved(present, [replace(present[1], delay=d) for d in range(1, MAX_DELAY + 1)])[1]
 
 
-def refine(likelihood: Likelihood, belief: Belief, physics: bool = True) -> Belief:
+def refine(
+    likelihood: Likelihood, belief: Belief, physics: Literal["apart", "together", "fixed"] = "apart"
+) -> Belief:
     """Maximise the posterior by damped scoring steps, with Σ s sᵀ of the decisions' scores as curvature."""
-    size = len(belief.physics)
-    precision, (low, high), centre = prior_precision(size), bounds(size), Belief.real(size).theta
-    movable = torch.tensor([physics] * size + [True, True])
+    scale, size = likelihood.scale, len(belief.physics)
+    precision, (low, high) = prior_precision(scale, size), bounds(scale, size)
+    centre = Belief.real(size).point(scale)
+    ways = {"apart": torch.eye(size), "together": torch.ones(size, 1), "fixed": torch.zeros(size, 0)}
+    directions = torch.block_diag(ways[physics], torch.eye(2))
 
-    def at(theta: Tensor) -> tuple[float, Tensor, Tensor]:
-        logs, scores = likelihood.scores(replace(belief, theta=theta))
-        pull = precision * (theta - centre)
-        return float(logs.sum() - pull @ (theta - centre) / 2), scores.sum(0) - pull, scores.T @ scores
+    def at(point: Tensor) -> tuple[float, Tensor, Tensor]:
+        logs, scores = likelihood.scores(belief.at(point, scale))
+        pull = precision * (point - centre)
+        return float(logs.sum() - pull @ (point - centre) / 2), scores.sum(0) - pull, scores.T @ scores
 
-    theta, damping = belief.theta, 1e-3
-    height, slope, information = at(theta)
+    point, damping = belief.point(scale), 1e-3
+    height, slope, information = at(point)
     for _ in range(MAX_STEPS):
-        free = movable & ~((theta <= low) & (slope < 0)) & ~((theta >= high) & (slope > 0))
+        ahead = torch.where(directions @ (slope @ directions) < 0, point - low, high - point)
+        free = directions[:, (ahead < 1e-5).float() @ directions == 0]
         curvature = information + torch.diag(precision + damping * information.diag() + damping * 10)
-        step = torch.zeros_like(theta)
-        step[free] = torch.linalg.solve(curvature[free][:, free], slope[free])
+        step = free @ torch.linalg.solve(free.T @ curvature @ free, slope @ free)
         if step @ slope < 0.05:
             break
-        trial = (theta + step / step.abs().max().clamp(min=1.0)).clamp(low, high)
+        trial = (point + step / step.abs().max().clamp(min=1.0)).clamp(low, high)
         there = at(trial)
         if there[0] > height:
-            theta, (height, slope, information), damping = trial, there, damping / 4
+            point, (height, slope, information), damping = trial, there, damping / 4
         else:
             damping = max(10 * damping, 0.03)
-    return replace(belief, theta=theta)
+    return belief.at(point, scale)

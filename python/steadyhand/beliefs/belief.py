@@ -1,7 +1,7 @@
 """What was learned about a person."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -9,6 +9,9 @@ from torch import Tensor
 from steadyhand.people.person import SoftOptimal
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.scenes.controls import Swap
+from steadyhand.scenes.scale import Scale
+
+LEAST = 1e-6  # stands for a physics value of 0, which has no logarithm
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,13 @@ class Belief:
     @property
     def lapse(self) -> float:
         return math.exp(self.theta[-1])
+
+    def point(self, scale: Scale) -> Tensor:
+        """θ with the physics in the coordinates in which they are fitted. [P + 2]."""
+        return torch.cat([scale.coordinates(self.physics), self.theta[-2:]])
+
+    def at(self, point: Tensor, scale: Scale) -> "Belief":
+        return replace(self, theta=torch.cat([scale.physics(point[:-2]).clamp(min=LEAST).log(), point[-2:]]))
 
     def person(self, value: SoftValue) -> SoftOptimal:
         return SoftOptimal(value, self.physics, self.noise, self.lapse, self.delay, self.swaps)

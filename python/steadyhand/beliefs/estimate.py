@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -11,11 +11,12 @@ from steadyhand.beliefs import amortized
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.likelihood import Likelihood
 from steadyhand.people.play import Play
-from steadyhand.people.soft_value import LOG_RANGE, SoftValue
+from steadyhand.people.soft_value import SoftValue
+from steadyhand.scenes.world import World
 
 MOST_DECISIONS = 6000  # past this, the value's error and not the sample limits accuracy
 Z90 = 1.645
-VALUE_ERROR = 0.09  # spread in a logarithm that more recordings would not remove, as seen on the lander
+ENTANGLED = 0.8  # a correlation of two estimates past which one can stand in for the other
 CURVE_POINTS, CURVE_DECISIONS = 13, 600
 
 Fit = Callable[[Likelihood, Belief], Belief]
@@ -28,6 +29,8 @@ class Estimate:
     held_out: dict[str, float]  # mean ln π a decision, under "belief", "real" and "chance"
     curves: dict[str, tuple[list[float], list[float]]]  # mean ln π as one value varies
     decisions: int
+    loose: dict[str, list[str]]  # the values with wide intervals, each with those it cannot be told from
+    tied: bool  # whether the physics values were fitted as one
 
     @property
     def beats_reality(self) -> bool:
@@ -43,7 +46,7 @@ def estimate(value: SoftValue, play: Play, fit: Fit, finish: Fit) -> Estimate:
     )
     start = Belief.real(len(value.world.physics))
     # Reality gets its own noise and reaction time, so that only the belief can make the difference.
-    real = amortized.refine(train, amortized.fit_habits(train, start, swaps=False), physics=False)
+    real = amortized.refine(train, amortized.fit_habits(train, start, swaps=False), "fixed")
     belief = fit(train, start)
     held_out = {
         "belief": test(belief).mean().item(),
@@ -51,27 +54,49 @@ def estimate(value: SoftValue, play: Play, fit: Fit, finish: Fit) -> Estimate:
         "chance": -test.allowed.sum(-1).clamp(min=1).log().sum(-1).mean().item(),
     }
     belief = finish(everything, belief)
-    return Estimate(belief, _parameters(everything, belief), held_out, _curves(everything, belief), len(play))
+    covariance = _covariance(everything, belief)
+    ends = _ends(everything, belief, covariance)
+    parameters, loose = _parameters(everything, belief, ends), _loose(value.world, ends, covariance)
+    tied = amortized.is_tied(belief, everything.scale)
+    return Estimate(belief, parameters, held_out, _curves(everything, belief), len(play), loose, tied)
 
 
-def _parameters(likelihood: Likelihood, belief: Belief) -> dict[str, dict[str, float]]:
+def _covariance(likelihood: Likelihood, belief: Belief) -> Tensor:
+    """Laplace's, stretched where the sandwich one is wider, which lets an episode's errors go together."""
+    scores = likelihood.scores(belief)[1] * min(1.0, likelihood.scale.trusted / len(likelihood)) ** 0.5
+    prior = torch.diag(amortized.prior_precision(likelihood.scale, len(belief.physics))).double()
+    inverse = torch.linalg.inv(scores.double().T @ scores.double() + prior)
+    blocks = likelihood.by_block(scores - scores.mean(0)).double()
+    stretch = ((inverse @ (blocks.T @ blocks + prior) @ inverse).diag() / inverse.diag()).clamp(min=1).sqrt()
+    return (stretch[:, None] * inverse * stretch).float()
+
+
+def _ends(likelihood: Likelihood, belief: Belief, covariance: Tensor) -> Tensor:
+    """The points at the low and high ends of the 90% intervals. [2, P + 2]."""
+    reach = Z90 * (covariance.diag() + likelihood.scale.value_error**2).sqrt()
+    return belief.point(likelihood.scale) + torch.stack([-reach, reach])
+
+
+def _parameters(likelihood: Likelihood, belief: Belief, ends: Tensor) -> dict[str, dict[str, float]]:
     names = (*likelihood.value.world.physics, "noise", "lapse")
-    reach = Z90 * (_variance(likelihood, belief) + VALUE_ERROR**2).sqrt()
-    ends = torch.stack([belief.theta, belief.theta - reach, belief.theta + reach], 1).exp()
-    ends[-1].clamp_(max=1.0)
-    rows = dict(zip(names, ends.tolist(), strict=True))
+    points = torch.cat([belief.point(likelihood.scale)[None], ends])
+    values = torch.cat([likelihood.scale.possible(points[:, :-2]), points[:, -2:].exp()], 1).T
+    values[-1].clamp_(max=1.0)
+    rows = dict(zip(names, values.tolist(), strict=True))
     rows["delay"] = [belief.delay, *_delay_range(likelihood, belief)]
     rows |= {str(swap): [1, 1, 1] for swap in belief.swaps}
     return {name: dict(zip(("estimate", "low", "high"), row, strict=True)) for name, row in rows.items()}
 
 
-def _variance(likelihood: Likelihood, belief: Belief) -> Tensor:
-    """The larger of the Laplace variance and the sandwich one, which lets an episode's errors go together."""
-    _, scores = likelihood.scores(belief)
-    prior = torch.diag(amortized.prior_precision(len(belief.physics))).double()
-    inverse = torch.linalg.inv(scores.double().T @ scores.double() + prior)
-    blocks = likelihood.by_block(scores - scores.mean(0)).double()
-    return torch.maximum(inverse.diag(), (inverse @ (blocks.T @ blocks + prior) @ inverse).diag()).float()
+def _loose(world: World, ends: Tensor, covariance: Tensor) -> dict[str, list[str]]:
+    names, spread = (*world.physics, "noise"), covariance.diag().sqrt()
+    entangled = (covariance / spread / spread[:, None]).abs() > ENTANGLED
+    low, high = world.scale.coordinates(world.scale.possible(ends[:, :-2]))
+    return {
+        name: [other for j, other in enumerate(names) if j != i and entangled[i, j]]
+        for i, name in enumerate(world.physics)
+        if high[i] - low[i] > world.scale.wide
+    }
 
 
 def _delay_range(likelihood: Likelihood, belief: Belief) -> tuple[int, int]:
@@ -91,11 +116,11 @@ def _delay_range(likelihood: Likelihood, belief: Belief) -> tuple[int, int]:
 
 
 def _curves(likelihood: Likelihood, belief: Belief) -> dict[str, tuple[list[float], list[float]]]:
-    few = likelihood.sample(CURVE_DECISIONS)
-    curves = {}
+    few, scale = likelihood.sample(CURVE_DECISIONS), likelihood.scale
+    point, curves = belief.point(scale), {}
     for i, name in enumerate(likelihood.value.world.physics):
-        grid = torch.cat([torch.linspace(*LOG_RANGE, CURVE_POINTS), belief.theta[i, None]]).sort().values
-        thetas = belief.theta.repeat(len(grid), 1)
-        thetas[:, i] = grid
-        curves[name] = grid.exp().tolist(), [few(replace(belief, theta=t)).mean().item() for t in thetas]
+        grid = torch.cat([torch.linspace(*scale.bounds, CURVE_POINTS), point[i, None]]).sort().values
+        points = point.repeat(len(grid), 1)
+        points[:, i] = grid
+        curves[name] = scale.physics(grid).tolist(), [few(belief.at(p, scale)).mean().item() for p in points]
     return curves

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 
 import torch
 from torch import Tensor
+from torch.quasirandom import SobolEngine
 
 from steadyhand.beliefs.learned_world import LearnedWorld
 from steadyhand.beliefs.replay import Replay, Steps
@@ -12,7 +13,9 @@ from steadyhand.errors import InputError
 from steadyhand.people.optimizer import Optimizer
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.people.value_iteration import (
+    FLIGHTS,
     ROUGH_UPDATES,
+    STRETCH,
     draw_beliefs,
     improve,
     practice,
@@ -27,6 +30,18 @@ from steadyhand.scenes.world import KnownWorld, World
 
 MOST_REPLAY_BYTES = 512 << 20
 WORLD_HEAD_START, SURVEY_EVERY = 300, 500  # updates
+CHECKS = 8  # steps in which the live agents must obey a bundled scene's rules before those are relied on
+
+
+def require_same_moves(scene: GoalScene, world: World, steps: Steps) -> None:
+    expected = scene.move(steps.x, world.options.action(steps.choice), torch.ones(len(scene.physics)))
+    miss = (expected - steps.after)[:, : world.state_size].abs() / world.move_scale
+    if miss.amax(1).mean() > 0.02:
+        raise InputError(
+            f"The live scene does not move as the bundled {scene.name} does "
+            f"({scene.labels[int(miss.mean(0).argmax())]} differs most). Remove `scene` from "
+            "hyperparameters, so that its physics are learned."
+        )
 
 
 class Ground(ABC):
@@ -55,6 +70,18 @@ class Ground(ABC):
     def constraints(self) -> Tensor:
         """Situations from random play, for the penalty method."""
 
+    @abstractmethod
+    def typical(self, n: int) -> Tensor:
+        """Situations that people of every belief get into: [n, D]."""
+
+    @abstractmethod
+    def beliefs(self, n: int, seed: int) -> Tensor:
+        """Physics spread evenly over those that the value has practised: [n, P]."""
+
+    def _spanning(self, n: int, seed: int) -> Tensor:
+        world = self.value.world
+        return world.scale.spanning(SobolEngine(len(world.physics), scramble=True, seed=seed).draw(n))
+
     def value_near(self, situations: Tensor, physics: Tensor) -> SoftValue:
         """The most accurate value to be had for one person."""
         return self.value
@@ -74,21 +101,13 @@ class KnownGround(Ground):
 
     @property
     def ready(self) -> bool:
-        return self.checked >= 8
+        return self.checked >= CHECKS
 
     def explore(self, decisions: Decisions, x: Tensor) -> Tensor:
         return self._choose(x, decisions.masks, self.real, 0.5 if self.ready else 100.0)
 
     def observe(self, steps: Steps) -> None:
-        world = self.value.world
-        expected = self.scene.move(steps.x, world.options.action(steps.choice), self.real)
-        miss = (expected - steps.after)[:, : world.state_size].abs() / world.move_scale
-        if miss.amax(1).mean() > 0.02:
-            raise InputError(
-                f"The live scene does not move as the bundled {self.scene.name} does "
-                f"({self.scene.labels[int(miss.mean(0).argmax())]} differs most). Remove `scene` from "
-                "hyperparameters, so that its physics are learned."
-            )
+        require_same_moves(self.scene, self.value.world, steps)
         self.checked += 1
 
     def update(self, rate: float, progress: float) -> dict[str, float]:
@@ -109,6 +128,15 @@ class KnownGround(Ground):
             x = x[self.scene.outcome(x, action).end == 0]
         return torch.cat(found)
 
+    def typical(self, n: int) -> Tensor:
+        batches = practice(self.value, self.scene, FLIGHTS * STRETCH, fleets=4)
+        x = torch.cat([next(batches)[0] for _ in range(12)])
+        return x[torch.randperm(len(x))[:n]]
+
+    def beliefs(self, n: int, seed: int) -> Tensor:
+        physics = self._spanning(4 * n, seed)
+        return physics[~self.scene.hopeless(physics)][:n]
+
 
 class LearnedGround(Ground):
     """The world learns from a replay, and the value from the world, around real situations only."""
@@ -120,7 +148,7 @@ class LearnedGround(Ground):
         self.replay = Replay(min(settings.buffer_size, MOST_REPLAY_BYTES // (8 * recorded.shape[1] + 32)))
         self.enough = min(10_000, self.replay.capacity, max(100, settings.max_steps // 20))
         self.world_optimizer = Optimizer(self.world.parameters())
-        self.beliefs = torch.ones(MAX_AGENTS, len(self.world.physics))
+        self.believed = torch.ones(MAX_AGENTS, len(self.world.physics))
         self.noise, self.whim = torch.ones(2, MAX_AGENTS)
         self.held = torch.zeros(MAX_AGENTS, options.groups, dtype=torch.long)
         self.hold = torch.zeros(MAX_AGENTS, dtype=torch.bool)
@@ -134,7 +162,7 @@ class LearnedGround(Ground):
         slots, options = decisions.slots, self.world.options
         new = slots[decisions.steps == 0]
         if len(new):
-            self.beliefs[new] = draw_beliefs(len(new), self.beliefs.shape[1], real=0.7)
+            self.believed[new] = draw_beliefs(self.world.scale, len(new), self.believed.shape[1], real=0.7)
             self.noise[new] = (2.5 * torch.rand(len(new)) - 2).exp()
             self.whim[new] = 0.3 * torch.rand(len(new)) ** 4
         allowed = options.allowed(decisions.masks).expand(len(x), -1, -1)
@@ -144,7 +172,7 @@ class LearnedGround(Ground):
             keep[:, None], self.held[slots], sample(torch.where(allowed, 0.0, NEVER))
         )
         self.hold[slots] = keep | (torch.rand(len(x)) < (self.whim[slots] if self.calibrated else 1.0))
-        planned = self._choose(x, decisions.masks, self.beliefs[slots], self.noise[slots, None, None])
+        planned = self._choose(x, decisions.masks, self.believed[slots], self.noise[slots, None, None])
         return torch.where(self.hold[slots, None], self.held[slots], planned)
 
     def observe(self, steps: Steps) -> None:
@@ -167,12 +195,20 @@ class LearnedGround(Ground):
         with torch.no_grad():
             # Each imagined step gets the surprise of the real one, which keeps chance and contacts in it.
             x, surprise = steps.x, world.surprise(steps)
-            some = size // 16
-            x[:some], surprise[:some] = self.recorded[torch.randint(len(self.recorded), (some,))], 0.0
-            physics = draw_beliefs(size, len(world.physics), real=0.4) ** torch.rand(size, 1).sqrt()
+            if len(self.recorded):
+                rows = torch.randint(len(self.recorded), (size // 16,))
+                x[: len(rows)], surprise[: len(rows)] = self.recorded[rows], 0.0
+            physics = draw_beliefs(world.scale, size, len(world.physics), real=0.4)
+            physics = physics ** torch.rand(size, 1).sqrt()
             wanted = target(self.value, self.value.q(x, physics, surprise))
         error = improve(self.value, self.optimizer, (x, physics, wanted), rate, fine=False)
         return stats | {"Losses/Value Loss": error}
 
     def constraints(self) -> Tensor:
         return self.replay.all().x
+
+    def typical(self, n: int) -> Tensor:
+        return self.replay.sample(n).x
+
+    def beliefs(self, n: int, seed: int) -> Tensor:
+        return self._spanning(n, seed) ** 0.7

@@ -17,6 +17,7 @@ class Likelihood:
 
     def __init__(self, value: SoftValue, play: Play, rows: Tensor) -> None:
         self.value, self.play, self.rows, self.options = value, play, rows, value.world.options
+        self.scale = value.world.scale
         self.blocks = play.blocks[rows].unique(return_inverse=True)[1]
         self.allowed = self.options.allowed(play.masks[rows]).expand(len(rows), -1, -1)
         self.chunk = max(1, CHUNK // self.options.valid.numel())
@@ -57,14 +58,14 @@ class Likelihood:
 
     @torch.enable_grad()
     def scores(self, belief: Belief) -> tuple[Tensor, Tensor]:
-        """ln π [N] and each decision's own gradient by θ [N, P + 2], from one backward pass."""
+        """ln π [N] and each decision's own gradient by `belief.point` [N, P + 2], in one backward pass."""
         logs, scores = [], []
         parts = (tensor.split(self.chunk) for tensor in (self.seen(belief), self.meant(belief), self.allowed))
         for x, meant, allowed in zip(*parts, strict=True):
-            theta = belief.theta.repeat(len(x), 1).requires_grad_()
-            log = self.of_q(self.value.q(x, theta[:, :-2].exp()), meant, allowed, theta)
+            point = belief.point(self.scale).repeat(len(x), 1).requires_grad_()
+            log = self.of_q(self.value.q(x, self.scale.physics(point[:, :-2])), meant, allowed, point)
             logs.append(log.detach())
-            scores.append(torch.autograd.grad(log.sum(), theta)[0])
+            scores.append(torch.autograd.grad(log.sum(), point)[0])
         return torch.cat(logs), torch.cat(scores)
 
     def by_block(self, values: Tensor) -> Tensor:

@@ -1,14 +1,13 @@
 """The paper's own fit (Equation 6): a Q-network and the physics, learned together under a Bellman penalty."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import torch
 from torch import Tensor
 
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.likelihood import Likelihood
-from steadyhand.people.soft_value import LOG_RANGE, backup, mlp, soft_maximum
+from steadyhand.people.soft_value import backup, mlp, soft_maximum
 from steadyhand.scenes.options import NEVER
 
 BATCH, RATE, HIDDEN = 128, 1e-3, 64
@@ -26,8 +25,8 @@ def penalty_steps(
     world, gamma = likelihood.value.world, likelihood.value.gamma
     options, seen, meant = world.options, likelihood.seen(start), likelihood.meant(start)
     network = mlp(world.feature_size, HIDDEN, 3, 1 + options.valid.numel())
-    log_physics = torch.zeros(len(world.physics), requires_grad=True)
-    adam = torch.optim.Adam([*network.parameters(), log_physics], RATE, fused=True)
+    coordinates = torch.zeros(len(world.physics), requires_grad=True)
+    adam = torch.optim.Adam([*network.parameters(), coordinates], RATE, fused=True)
 
     def q(x: Tensor) -> Tensor:
         level, advantage = network(world.features(x)).split([1, options.valid.numel()], -1)
@@ -38,7 +37,7 @@ def penalty_steps(
     for update in range(updates):
         rows = torch.randint(len(seen), (BATCH,))
         x = torch.cat([seen[rows], constraints[torch.randint(len(constraints), (BATCH,))]])
-        present, after = q(x), world.moves(x, log_physics.exp())
+        present, after = q(x), world.moves(x, world.scale.physics(coordinates))
         error = present - backup(world, after, world.temperature * soft_maximum(q(after), options), gamma)
         surprise = -likelihood.of_q(
             present[:BATCH], meant[rows], likelihood.allowed[rows], Belief.real(0).theta
@@ -47,6 +46,6 @@ def penalty_steps(
         adam.zero_grad()
         (surprise.mean() + RHO / 2 * error[:, options.valid].square().mean()).backward()
         adam.step()
-        log_physics.data.clamp_(*LOG_RANGE)
+        coordinates.data.clamp_(*world.scale.bounds)
         if update % 100 == 99 or update == updates - 1:
-            yield replace(start, theta=torch.cat([log_physics.detach(), start.theta[-2:]]))
+            yield start.at(torch.cat([coordinates.detach(), start.theta[-2:]]), world.scale)

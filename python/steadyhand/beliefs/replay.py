@@ -5,6 +5,9 @@ from dataclasses import dataclass, fields
 import torch
 from torch import Tensor
 
+from steadyhand.scenes.options import Options
+from steadyhand.scenes.stream import Transitions
+
 
 @dataclass
 class Steps:
@@ -13,6 +16,14 @@ class Steps:
     reward: Tensor
     after: Tensor  # [N, D]
     terminated: Tensor  # a time-out is not a termination
+
+    @classmethod
+    def of(cls, transitions: Transitions, columns: list[int], options: Options) -> "Steps":
+        """`columns` are those of an observation that make a situation."""
+        x, after = transitions.observations[:, columns], transitions.after[:, columns]
+        return cls(
+            x, options.nearest(transitions.actions), transitions.rewards, after, transitions.terminated
+        )
 
     def __len__(self) -> int:
         return len(self.x)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 METHODS = ("amortized", "penalty")
+CALIBRATIONS = ("recordings", "online")
 TRANSFERS = ("best", "next_state", "goal")
 
 
@@ -11,6 +12,7 @@ class Settings:
     """docs/inverse-soft-q.md describes each."""
 
     scene: str | None = None
+    calibrate: str = "recordings"
     method: str = "amortized"
     transfer: str = "best"
     goal_indices: tuple[int, ...] = ()
@@ -24,3 +26,7 @@ class Settings:
     gamma: float = 0.99
     hidden_units: int = 128
     num_layers: int = 2
+
+    @property
+    def tabular(self) -> bool:
+        return self.scene == "gridworld"

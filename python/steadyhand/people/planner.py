@@ -18,7 +18,8 @@ from steadyhand.people.value_iteration import ROUGH_UPDATES, improve, practice
 from steadyhand.scenes import find_goal_scene
 from steadyhand.scenes.world import KnownWorld
 
-HIDDEN, LAYERS, UPDATES, BATCH, RATE, SEED = 64, 6, 60_000, 512, 2e-3, 1_000_003
+HIDDEN, LAYERS, BATCH, RATE, SEED = 64, 6, 512, 2e-3, 1_000_003
+UPDATES = {"lander": 60_000, "navigation": 12_000}
 
 
 def weights_path(scene_name: str) -> Path:
@@ -41,8 +42,9 @@ def main(scene_name: str) -> None:
     torch.manual_seed(SEED)
     planner = untrained(scene_name)
     optimizer, batches = Optimizer(planner.weights()), practice(planner, find_goal_scene(scene_name), BATCH)
-    for update in track(range(UPDATES), "Training the planner"):
-        improve(planner, optimizer, next(batches), RATE * (1 - update / UPDATES), update >= ROUGH_UPDATES)
+    updates = UPDATES[scene_name]
+    for update in track(range(updates), "Training the planner"):
+        improve(planner, optimizer, next(batches), RATE * (1 - update / updates), update >= ROUGH_UPDATES)
     torch.save(planner.state_dict(), weights_path(scene_name))
 
 

@@ -1,21 +1,21 @@
 """People who think with a scene's shipped planner."""
 
-import math
-
 import torch
 from torch import Tensor
 
 from steadyhand.people.person import SoftOptimal
 from steadyhand.people.planner import shipped_planner
 from steadyhand.people.role import Role, Setting
-from steadyhand.people.soft_value import LOG_RANGE
+from steadyhand.scenes.scale import scale_of
 from steadyhand.scenes.scene import Scene
 
 NOISE, DELAY = Setting(0.5, 0.01, 100), Setting(0, 0, 20)
 
 
 def physics_settings(scene: Scene) -> dict[str, Setting]:
-    return dict.fromkeys(scene.physics, Setting(1.0, *(round(math.exp(bound), 6) for bound in LOG_RANGE)))
+    scale = scale_of(scene)
+    least, most = (round(end, 6) for end in scale.physics(torch.tensor(scale.bounds)).tolist())
+    return dict.fromkeys(scene.physics, Setting(1.0, least, most))
 
 
 def believed(scene: Scene, values: dict[str, float]) -> Tensor:

@@ -1,14 +1,10 @@
 """How a soft-optimal person values their options, for every belief about the physics at once."""
 
-import math
-
 import torch
 from torch import Tensor, nn
 
 from steadyhand.scenes.options import NEVER, Options
 from steadyhand.scenes.world import World
-
-LOG_RANGE = (math.log(0.33), math.log(2.3))  # the beliefs that a value is trained for
 
 
 def mlp(inputs: int, hidden: int, layers: int, outputs: int) -> nn.Sequential:
@@ -62,7 +58,7 @@ class SoftValue(nn.Module):
 
     def forward(self, x: Tensor, physics: Tensor) -> Tensor:
         """[..., D], [..., P] -> [...]."""
-        belief = 2 * physics.log()
+        belief = 2 * self.world.scale.coordinates(physics)
         h = torch.addcmul(self.shift(belief), self.situation(self.world.features(x)), 1 + self.scale(belief))
         h = nn.functional.silu(h, inplace=True)
         for layer in self.layers:

@@ -3,13 +3,15 @@
 import copy
 import itertools
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from steadyhand.people.optimizer import Optimizer
-from steadyhand.people.soft_value import LOG_RANGE, SoftValue, soft_maximum
+from steadyhand.people.soft_value import SoftValue, soft_maximum
 from steadyhand.scenes.options import sample
+from steadyhand.scenes.scale import Scale, scale_of
 from steadyhand.scenes.scene import GoalScene
 
 Batch = tuple[Tensor, Tensor, Tensor]  # situations, physics, and what W should be there
@@ -20,10 +22,10 @@ ROUGH_UPDATES, SHARPENING = 1500, 256
 TRACE = 0.96
 
 
-def draw_beliefs(n: int, size: int, real: float = 0.1) -> Tensor:
-    """Log-uniform physics, of which a share is exactly real, since assistance acts on those. [n, size]."""
-    low, high = LOG_RANGE
-    return ((low + (high - low) * torch.rand(n, size)) * (torch.rand(n, 1) > real)).exp()
+def draw_beliefs(scale: Scale, n: int, size: int, real: float = 0.1) -> Tensor:
+    """Physics of which a share is exactly real, since assistance acts on those. [n, size]."""
+    physics = scale.spanning(torch.rand(n, size))
+    return torch.where(torch.rand(n, 1) > real, physics, 1.0)
 
 
 def target(value: SoftValue, q: Tensor) -> Tensor:
@@ -43,9 +45,10 @@ def improve(value: SoftValue, optimizer: Optimizer, batch: Batch, rate: float, f
 
 def everyone(scene: GoalScene, n: int) -> tuple[Tensor, Tensor]:
     """Situations and physics for flights by people of every belief."""
-    physics = draw_beliefs(n, len(scene.physics))
+    draw = partial(draw_beliefs, scale_of(scene), n, len(scene.physics))
+    physics = draw()
     for _ in range(2):
-        physics = torch.where(scene.hopeless(physics)[:, None], draw_beliefs(*physics.shape), physics)
+        physics = torch.where(scene.hopeless(physics)[:, None], draw(), physics)
     return torch.where(torch.rand(n, 1) < 0.5, scene.start(n, None), scene.anywhere(n, None)), physics
 
 
@@ -54,7 +57,7 @@ def sharpened(value: SoftValue, scene: GoalScene, situations: Tensor, physics: T
 
     def nearby(_: GoalScene, n: int) -> tuple[Tensor, Tensor]:
         rows = torch.randint(len(situations), (n,))
-        return situations[rows], physics * (0.15 * torch.randn(n, len(physics))).exp()
+        return situations[rows], value.world.scale.near(physics, n)
 
     value = copy.deepcopy(value)
     optimizer, batches = Optimizer(value.weights(), warm_up=20), practice(value, scene, 512, nearby, fleets=2)

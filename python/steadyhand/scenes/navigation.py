@@ -9,6 +9,7 @@ outside the square.
 import torch
 from torch import Tensor
 
+from steadyhand.scenes.scale import Shares
 from steadyhand.scenes.scene import GoalScene, Outcome
 from steadyhand.scenes.spec import GOAL, Sensor, Spec
 
@@ -29,6 +30,7 @@ class Navigation(GoalScene):
         branches=(5,),
     ).with_pilot()
     physics = ("coasting", "momentum", "acceleration")
+    scale = Shares()
     goals = tuple((x, y) for y in _LINES for x in _LINES)
     labels = ("x", "y", "vx", "vy")
     max_decisions = 200

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from steadyhand.scenes.options import Options
+from steadyhand.scenes.scale import Scale, scale_of
 from steadyhand.scenes.scene import GoalScene, Outcome
 
 
@@ -13,6 +14,7 @@ class World(nn.Module, ABC):
     """O = G·K options. A situation has D values, of which the first `state_size` are the state."""
 
     physics: tuple[str, ...]
+    scale = Scale()  # of the physics values
     options: Options
     state_size: int
     feature_size: int
@@ -41,7 +43,7 @@ class KnownWorld(World):
         super().__init__()
         self.scene, self.physics, self.temperature = scene, scene.physics, scene.temperature
         self.options = Options(scene.spec.continuous, scene.spec.branches)
-        self.state_size = len(scene.labels)
+        self.scale, self.state_size = scale_of(scene), len(scene.labels)
         x = scene.anywhere(256, torch.Generator().manual_seed(0))
         self.feature_size = scene.features(x).shape[-1]
         self.goals = torch.tensor(scene.goals)

@@ -5,19 +5,23 @@ from typing import Any
 import numpy as np
 import torch
 
+from steadyhand.beliefs.grid_learner import GridSoftQ
 from steadyhand.beliefs.learner import InverseSoftQ
+from steadyhand.beliefs.online import OnlineSoftQ
 from steadyhand.bridge.demonstrations import as_play
+from steadyhand.errors import InputError
 from steadyhand.scenes import find_scene
 from steadyhand.scenes.policy import Policy
 from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, Spec
 from steadyhand.training.job import BELIEF, REPORT, SUMMARY, Job, Plan, Results, as_json
-from steadyhand.views.belief_report import render_report, summary
+from steadyhand.views.belief_report import present
 
 BELIEF_FORMAT_VERSION = 1
+STRETCHES, STRETCH = 16, 24  # of play, on which the export is checked
 
 
 class Training(Job):
-    learner: InverseSoftQ
+    learner: InverseSoftQ | OnlineSoftQ | GridSoftQ
     unfinished = "passes the person's input through"
 
     def __init__(self, plan: Plan, spec: Spec) -> None:
@@ -27,8 +31,11 @@ class Training(Job):
         spec.require_state(self.source, settings.goal_indices)
         if settings.scene:
             spec.require_match(self.source, find_scene(settings.scene).spec, f"the bundled {settings.scene}")
-        play = as_play(plan.recordings, spec, settings.goal_indices)
-        self.learner = InverseSoftQ(settings, spec, play, plan.seed)
+        if settings.calibrate == "online":
+            self.learner = OnlineSoftQ(settings, spec, plan.seed)
+        else:
+            play = as_play(plan.recordings, spec, settings.goal_indices)
+            self.learner = (GridSoftQ if settings.tabular else InverseSoftQ)(settings, spec, play, plan.seed)
 
     def identity(self) -> dict[str, Any]:
         settings = self.plan.settings
@@ -39,16 +46,29 @@ class Training(Job):
 
     def load(self, state: dict[str, Any]) -> None:
         self.learner.load(state, self.plan.resume)
-        if self.plan.resume or self.plan.inference:
-            self.learner.recall(state)
+        if not (self.plan.resume or self.plan.inference):
+            return
+        if ("reader" in state) != isinstance(self.learner, OnlineSoftQ):
+            raise InputError(
+                f"The run to continue was not trained with calibrate: {self.plan.settings.calibrate}. Change "
+                "that back, or start a new run from its value with --initialize-from."
+            )
+        self.learner.recall(state)
 
     def policy(self) -> Policy:
         return self.learner.assistant()
 
     def observations(self) -> np.ndarray:
-        """Sixteen stretches of the person's own play."""
+        """Stretches of the person's own play or, with no recordings, of the trial's."""
+        if isinstance(self.learner, OnlineSoftQ):
+            assisted = [*self.learner.findings.tried.values()][1:]
+            seen = torch.cat(
+                [episode.observations for score in assisted for episode in score.shown]
+                or [torch.zeros(1, self.spec.observation_size)]
+            )
+            return seen[_stretches(len(seen))].numpy()
         play = self.learner.play
-        rows = (torch.arange(24)[:, None] + torch.arange(16) * len(play) // 16) % len(play)
+        rows = _stretches(len(play))
         observations = np.zeros((*rows.shape, self.spec.observation_size), np.float32)
         observations[..., self.learner.columns] = play.x[rows]
         *inputs, assistance, first = self.spec.pilot_columns()
@@ -62,15 +82,17 @@ class Training(Job):
         return self.learner.finished or bool(findings.tried and findings.recipe.transfer != "none")
 
     def results(self) -> Results:
-        findings, facts = self.learner.findings, summary(self.learner)
-        assert findings.estimate
-        files = {
-            BELIEF: as_json({"format_version": BELIEF_FORMAT_VERSION, **findings.estimate.parameters}),
-            SUMMARY: as_json(facts),
-            REPORT: render_report(self.learner, [r.source for r in self.plan.recordings]).encode(),
-        }
+        findings = self.learner.findings
+        belief, summary, page = present(self.learner, [r.source for r in self.plan.recordings])
+        files = {SUMMARY: as_json(summary), REPORT: page.encode()}
+        if belief:
+            files[BELIEF] = as_json({"format_version": BELIEF_FORMAT_VERSION, **belief})
         stats = {
             f"Belief/Held-out Log Likelihood ({name})": value
-            for name, value in facts["held_out_log_likelihood"].items()
+            for name, value in summary.get("held_out_log_likelihood", {}).items()
         }
         return Results(files, stats, str(findings), findings.recipe.transfer == "none")
+
+
+def _stretches(rows: int) -> torch.Tensor:
+    return (torch.arange(STRETCH)[:, None] + torch.arange(STRETCHES) * rows // STRETCHES) % rows

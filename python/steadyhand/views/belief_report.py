@@ -1,103 +1,130 @@
 """What a run of inverse soft Q-learning found, as data and as one self-contained page."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
 
-from steadyhand.assist.trial import Episode
+from steadyhand.assist.online_transfer import KINDS, marginals
+from steadyhand.assist.trial import Episode, Score
 from steadyhand.beliefs.choice import Recipe
-from steadyhand.beliefs.learned_world import LearnedWorld
-from steadyhand.beliefs.learner import SHOWN, InverseSoftQ
+from steadyhand.beliefs.grid_learner import GridSoftQ
+from steadyhand.beliefs.learner import InverseSoftQ
+from steadyhand.beliefs.online import OnlineSoftQ
+from steadyhand.scenes.gridworld import MOVES, SIDE
+from steadyhand.scenes.scene import Scene
 from steadyhand.views import belief_plots as plots
-from steadyhand.views.page import BAD, BLUE, GOOD, GREY, NEITHER, render
+from steadyhand.views.belief_trajectories import AnyLearner, trajectories
+from steadyhand.views.page import render
 
 FORMAT_VERSION = 1
-WIDE = 2.0  # an interval whose ends differ by more than this factor pins little down
+FOLLOWED = 60  # decisions for which the online posterior is plotted
+
+Parameters = dict[str, dict[str, float]]
 
 
-def summary(learner: InverseSoftQ) -> dict[str, Any]:
+class Kind(NamedTuple):
+    """What one kind of run has to show."""
+
+    template: str
+    belief: Parameters
+    summary: dict[str, Any]
+    page: dict[str, Any]
+
+
+def present(learner: AnyLearner, sources: list[str]) -> tuple[Parameters, dict[str, Any], str]:
+    """The contents of belief.json (empty if no one was fitted), summary.json and report.html."""
+    if isinstance(learner, OnlineSoftQ):
+        kind = _online(learner)
+    else:
+        kind = _grid(learner) if isinstance(learner, GridSoftQ) else _fitted(learner)
     findings = learner.findings
-    assert findings.estimate
-    return {
+    summary = {
         "format_version": FORMAT_VERSION,
         "transfer": findings.recipe.transfer,
         "exported": str(findings.recipe),
         "reason": str(findings),
-        "decisions": findings.estimate.decisions,
-        "held_out_log_likelihood": findings.estimate.held_out,
-        "trial": {
-            str(recipe): {"episodes": len(score.returns), **score.figures(learner.scene)}
-            for recipe, score in findings.tried.items()
-            if len(score.returns)
-        },
+        **kind.summary,
+        "trial": _figures(findings.tried, learner.scene),
+    }
+    common = {"behavior": learner.spec.behavior, "sources": sources, "known": learner.scene is not None}
+    page = render(kind.template, **summary, **common, **kind.page, trajectories=trajectories(learner))
+    return kind.belief, summary, page
+
+
+def _figures(tried: dict[Recipe, Score], scene: Scene | None) -> Parameters:
+    return {
+        str(recipe): {"episodes": len(score.returns), **score.figures(scene)}
+        for recipe, score in tried.items()
+        if len(score.returns)
     }
 
 
-def render_report(learner: InverseSoftQ, sources: list[str]) -> str:
+def _fitted(learner: InverseSoftQ) -> Kind:
     estimate = learner.findings.estimate
     assert estimate
-    return render(
-        "belief_report.html",
-        **summary(learner),
-        behavior=learner.spec.behavior,
-        sources=sources,
-        physics={name: estimate.parameters[name] for name in estimate.curves},
-        habits=estimate.parameters,
-        swaps=[str(swap) for swap in estimate.belief.swaps],
-        undone=learner.findings.recipe.swaps,
-        wide=WIDE,
-        known=learner.scene is not None,
-        curves=plots.likelihood_curves(estimate),
-        trajectories=_trajectories(learner),
+    summary = {
+        "decisions": estimate.decisions,
+        "held_out_log_likelihood": estimate.held_out,
+        "loose": estimate.loose,
+    }
+    page = {
+        "physics": {name: estimate.parameters[name] for name in estimate.curves},
+        "habits": estimate.parameters,
+        "swaps": [str(swap) for swap in estimate.belief.swaps],
+        "undone": learner.findings.recipe.swaps,
+        "tied": estimate.tied,
+        "curves": plots.likelihood_curves(estimate),
+    }
+    return Kind("belief_report.html", estimate.parameters, summary, page)
+
+
+def _grid(learner: GridSoftQ) -> Kind:
+    """Each parameter is a statement, worth 1 if true. Its interval reaches down to 0 while in doubt."""
+    intent = learner.intent
+    assert intent
+    belief: Parameters = {
+        f"cell {cell % SIDE},{cell // SIDE}: {pressed} means {MOVES[intent.moves[cell, i]]}": {
+            "estimate": 1,
+            "low": int(intent.sure[cell, i]),
+            "high": 1,
+        }
+        for cell in range(len(intent.moves))
+        for i, pressed in enumerate(MOVES)
+    }
+    page = {
+        "arrows": plots.arrows(intent.moves, intent.sure),
+        "unsure": int((~intent.sure).sum()),
+        "arrow_count": intent.sure.numel(),
+        "noise": intent.noise,
+    }
+    summary = {"decisions": len(learner.play), "held_out_log_likelihood": intent.held_out}
+    return Kind("belief_grid.html", belief, summary, page)
+
+
+def _online(learner: OnlineSoftQ) -> Kind:
+    findings = learner.findings
+    recipe = learner.recipes[1] if findings.recipe == Recipe() else findings.recipe
+    groups = {
+        "random beliefs": findings.tried[recipe].shown,
+        "correct beliefs": learner.correct[recipe].shown,
+    }
+    curves = {name: _posterior(learner, episodes) for name, episodes in groups.items() if episodes}
+    summary = {"correct_beliefs": _figures(learner.correct, learner.scene)}
+    return Kind(
+        "belief_online.html", {}, summary, {"kinds": KINDS, "sureness": curves and plots.sureness(curves)}
     )
 
 
-def _trajectories(learner: InverseSoftQ) -> str:
-    """The recordings, then the person's model alone and with the exported (or else the best) assistant."""
-    findings, play = learner.findings, learner.play
-    across, up, labels = _plane(learner)
-
-    def path(x: torch.Tensor, verdict: str) -> plots.Path:
-        sideways = torch.arange(len(x)) if across is None else x[:, across]
-        if learner.scene:  # with every goal at zero, hits and misses show
-            sideways = sideways - x[:, -1]
-        return sideways.tolist(), x[:, up].tolist(), verdict
-
-    def played(episode: Episode) -> plots.Path:
-        x = episode.observations[:, learner.columns]
-        if not learner.scene:
-            return path(x, BLUE)
-        success, crash = learner.scene.verdict(x[-1])
-        return path(x, GOOD if success else BAD if crash else NEITHER)
-
-    starts = (play.steps == 0).nonzero()[1 : SHOWN + 1, 0]
-    panels = {"recorded": [path(x[:3000], GREY) for x in play.x.tensor_split(starts)[:SHOWN]]}
-    if assistants := [
-        recipe for recipe, score in findings.tried.items() if recipe != Recipe() and score.shown
-    ]:
-        exported = findings.recipe in assistants
-        best = (
-            findings.recipe if exported else max(assistants, key=lambda recipe: findings.tried[recipe].mean)
-        )
-        panels["simulated, alone"] = [played(e) for e in findings.tried[Recipe()].shown]
-        panels["simulated, assisted" + " (not exported)" * (not exported)] = [
-            played(e) for e in findings.tried[best].shown
-        ]
-    return plots.trajectories(panels, *labels)
-
-
-def _plane(learner: InverseSoftQ) -> tuple[int | None, int, tuple[str, str]]:
-    """Two state values that look like positions: they vary, and actions do not drive them directly."""
-    world = learner.value.world
-    if not isinstance(world, LearnedWorld):
-        assert learner.scene
-        return 0, 1, (f"{learner.scene.labels[0]}, from the goal", learner.scene.labels[1])
-    names = [f"{s.name}[{i}]" for s in learner.spec.sensors for i in range(s.size)]
-    varying = [i for i in range(world.state_size) if len(learner.play.x[:5000, i].unique()) > 2] or [0]
-    picked = sorted(varying, key=lambda i: bool(world.driven[i]))[:2]
-    labels = [names[learner.columns[i]] for i in picked]
-    return (
-        (picked[0], picked[1], (labels[0], labels[1]))
-        if picked[1:]
-        else (None, picked[0], ("decision", labels[0]))
-    )
+@torch.no_grad()
+def _posterior(learner: OnlineSoftQ, episodes: list[Episode]) -> Tensor:
+    """The mean chance of the likeliest goal, and the mean sureness, after each decision: [2, FOLLOWED]."""
+    assistant, lengths = learner.tolerating(0.5), torch.tensor([len(e.actions) for e in episodes])
+    masks = torch.ones(len(episodes), sum(learner.spec.branches))
+    memory, means = torch.zeros(len(episodes), assistant.memory_size), []
+    for step in range(FOLLOWED):
+        seen = torch.stack([e.observations[min(step, len(e.actions)), assistant.columns] for e in episodes])
+        memory = torch.where(step < lengths[:, None], assistant(seen, masks, memory)[1], memory)
+        goals, sureness = marginals(memory, len(learner.value.world.goals))
+        means.append(torch.stack([goals.amax(1).mean(), sureness.mean()]))
+    return torch.stack(means, 1)

@@ -5,7 +5,7 @@ from typing import List, Optional
 import attr
 from mlagents.trainers.settings import HyperparamSettings, ScheduleType, TrainerSettings
 
-from steadyhand.beliefs.settings import METHODS, TRANSFERS, Settings
+from steadyhand.beliefs.settings import CALIBRATIONS, METHODS, TRANSFERS, Settings
 from steadyhand.scenes import GOAL_SCENES
 from steadyhand_trainers.checks import Checks, word
 
@@ -16,6 +16,7 @@ LARGEST_BATCH = 8192
 class Hyperparameters(HyperparamSettings):
     demo_path: Optional[str] = None
     scene: Optional[str] = None
+    calibrate: str = Settings.calibrate
     method: str = Settings.method
     transfer: str = Settings.transfer
     goal_indices: List[int] = attr.ib(factory=list)
@@ -31,6 +32,7 @@ def read(trainer: TrainerSettings, checks: Checks) -> Settings:
     given, network = trainer.hyperparameters, trainer.network_settings
     settings = Settings(
         scene=word(given.scene),
+        calibrate=word(given.calibrate) or "",
         method=word(given.method) or "",
         transfer=word(given.transfer) or "",
         goal_indices=tuple(given.goal_indices),
@@ -62,5 +64,31 @@ def read(trainer: TrainerSettings, checks: Checks) -> Settings:
     checks.choice("method", settings.method, METHODS)
     checks.choice("transfer", settings.transfer, TRANSFERS)
     checks.choice("scene", settings.scene or GOAL_SCENES[0], GOAL_SCENES)
-    checks.recordings(given.demo_path)
+    checks.choice("calibrate", settings.calibrate, CALIBRATIONS)
+    if settings.calibrate == "online":
+        _check_online(settings, given, checks)
+    else:
+        checks.recordings(given.demo_path)
+    if settings.tabular:
+        _check_tabular(settings, checks)
     return settings
+
+
+def _changed(settings: Settings, *names: str) -> list[str]:
+    return [name for name in names if getattr(settings, name) != getattr(Settings, name)]
+
+
+def _check_online(settings: Settings, given: Hyperparameters, checks: Checks) -> None:
+    unused = ["demo_path"] * bool(given.demo_path) + _changed(
+        settings, "method", "transfer", "penalty_updates"
+    )
+    checks.unsupported({f"{name} together with calibrate: online": True for name in unused})
+
+
+def _check_tabular(settings: Settings, checks: Checks) -> None:
+    """Tables need no network and no training."""
+    unused = _changed(settings, "calibrate", "method", "steps_per_update", "penalty_updates", "batch_size")
+    unused += _changed(settings, "learning_rate", "hidden_units", "num_layers")
+    unused += ["transfer: goal"] * (settings.transfer == "goal")
+    unused += ["learning_rate_schedule"] * (not settings.anneal)
+    checks.unsupported({f"{name} together with scene: gridworld": True for name in unused})

@@ -1,0 +1,139 @@
+"""A run in the grid world, whose beliefs are tables: there is no value to train, so it takes seconds."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from steadyhand.assist.assistant import Assistant
+from steadyhand.assist.table_transfer import TableTransfer
+from steadyhand.assist.trial import Arm, Trial
+from steadyhand.beliefs.choice import SHOWN, Findings, Recipe, choose, unexplained
+from steadyhand.beliefs.grounds import CHECKS, require_same_moves
+from steadyhand.beliefs.replay import Steps
+from steadyhand.beliefs.settings import Settings
+from steadyhand.beliefs.tabular import TabularBelief, fit_belief, log_chances, transfer_scores
+from steadyhand.people.play import Play
+from steadyhand.people.tabular import Problem
+from steadyhand.people.walker import Walker, grid_problem, tally
+from steadyhand.scenes.gridworld import CELLS, MOVES, Gridworld
+from steadyhand.scenes.options import sample
+from steadyhand.scenes.simulation import Simulation
+from steadyhand.scenes.spec import Spec
+from steadyhand.scenes.stream import Decisions, Transitions, play_out
+from steadyhand.scenes.world import KnownWorld
+
+TRIAL_EPISODES = 256
+SURE = 0.9
+EXCEPTIONS = (0.01, 0.1, 0.4, 0.75, 0.99)  # shares of controls that may depart from the shared table
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Intent:
+    moves: Tensor  # [cells, A], the move that the model makes of each control
+    sure: Tensor  # [cells, A], whether the person means that outcome with a chance of at least SURE
+    held_out: dict[str, float]
+    noise: float
+
+
+def held_out_scores(problem: Problem, play: Play) -> dict[str, float]:
+    """Mean ln π of a quarter of the play, fitted to the rest. Reality gets a noise of its own."""
+    train, test = (tally(play.x[rows], play.inputs[rows]) for rows in (~play.held_out, play.held_out))
+    real = log_chances(problem.logits(problem.solve()) / torch.logspace(-1.5, 4, 45)[:, None, None, None])
+    logs = {
+        "belief": log_chances(fit_belief(problem, train).logits(problem)),
+        "real": real[(train * real).sum((1, 2, 3)).argmax()],
+        "chance": -torch.tensor(len(MOVES)).log(),
+    }
+    return {name: ((test * each).sum() / test.sum()).item() for name, each in logs.items()}
+
+
+def sureness(problem: Problem, counts: Tensor, belief: TabularBelief, moves: Tensor) -> Tensor:
+    """The posterior chance that each control is believed to lead where `moves` does.  -> [cells, A].
+
+    It weighs all Aᴬ ways to give a cell's controls their moves, under a prior that follows the shared table
+    as far as the cells do. States are judged by their real values, which a permutation leaves as they are.
+    """
+    assert belief.shared is not None
+    controls, noises = torch.arange(len(MOVES)), torch.logspace(-1, 1, 9)
+    ways, q = torch.cartesian_prod(*[controls] * len(MOVES)), problem.logits(problem.solve())[:, :CELLS]
+    logs = torch.stack(
+        [(counts[:, :CELLS, None] * log_chances(q[..., ways] / n)).sum((0, 3)) for n in noises]
+    )
+    exceptions = torch.tensor(EXCEPTIONS)[:, None, None]
+    usual = torch.where(ways == belief.shared.argmax(1), 1 - exceptions, exceptions / (len(MOVES) - 1))
+    joint = (logs[:, None] + usual.log().sum(-1)[:, None]).flatten(0, 1)  # [noises · exceptions, cells, ways]
+    posterior = torch.einsum("h,hsw->sw", joint.logsumexp(-1).sum(1).softmax(0), joint.softmax(-1))
+    reached = problem.dynamics[:CELLS].argmax(-1)
+    return (posterior[..., None] * (reached[:, ways] == reached.gather(1, moves)[:, None])).sum(1)
+
+
+class GridSoftQ:
+    """The live agents walk at random, only to prove that they obey the bundled rules."""
+
+    def __init__(self, settings: Settings, spec: Spec, play: Play, seed: int) -> None:
+        torch.manual_seed(seed)
+        self.spec, self.play, self.seed, self.scene = spec, play, seed, Gridworld()
+        self.problem, self.world = grid_problem(settings.gamma), KnownWorld(self.scene)
+        self.columns, self.seen_columns = (
+            spec.situation_columns(),
+            spec.state_columns() + spec.pilot_columns(),
+        )
+        self.step, self.checked, self.finished = 0, 0, False
+        self.findings, self.scores = Findings(), transfer_scores(self.problem.dynamics, self.problem.dynamics)
+        self.intent: Intent | None = None
+
+    def act(self, decisions: Decisions) -> Tensor:
+        self.step += len(decisions.slots)
+        return sample(decisions.masks.log())[:, None].float()
+
+    def observe(self, transitions: Transitions) -> None:
+        require_same_moves(self.scene, self.world, Steps.of(transitions, self.columns, self.world.options))
+        self.checked += 1
+
+    def learn(self) -> dict[str, float]:
+        if self.checked >= CHECKS:
+            self._conclude()
+            self.finished = True
+        return {}
+
+    def interrupt(self) -> None:
+        """Nothing is worth keeping of a run that stops before it has finished."""
+
+    def _conclude(self) -> None:
+        log.info("Fitting the belief to %d recorded decisions.", len(self.play))
+        problem, counts = self.problem, tally(self.play.x, self.play.inputs)
+        held_out, belief = held_out_scores(problem, self.play), fit_belief(problem, counts)
+        self.scores = transfer_scores(belief.dynamics, problem.dynamics)
+        moves = self.scores[:CELLS].argmax(-1)
+        self.intent = Intent(moves, sureness(problem, counts, belief, moves) >= SURE, held_out, belief.noise)
+        if held_out["belief"] <= held_out["real"]:
+            self.findings = Findings(reason=unexplained(held_out))
+            return
+        recipes, arms = [Recipe(), Recipe("next_state")], [Arm("alone"), Arm("table", self._assistant())]
+        person = Walker(belief.logits(problem))
+        trial = Trial(self.spec, self.columns, person, arms, TRIAL_EPISODES, self.seed, SHOWN)
+        play_out(Simulation(self.scene, TRIAL_EPISODES * len(arms)), trial, self.seed + 1)
+        tried = dict(zip(recipes, trial.scores(), strict=True))
+        self.findings = Findings(*choose(recipes, [*tried.values()], self.play.returns, False), tried=tried)
+
+    def _assistant(self) -> Assistant:
+        return Assistant(self.seen_columns, self.world.options, TableTransfer(self.scores))
+
+    def assistant(self) -> Assistant:
+        if self.findings.recipe == Recipe():
+            return Assistant(self.seen_columns, self.world.options)
+        return self._assistant()
+
+    def state(self) -> dict[str, Any]:
+        return {"step": self.step, "scores": self.scores, **self.findings.state()}
+
+    def load(self, state: dict[str, Any], resume: bool) -> None:
+        self.step = state["step"] if resume else 0
+
+    def recall(self, state: dict[str, Any]) -> None:
+        self.scores, self.findings = state["scores"], Findings.recalled(state)

@@ -1,0 +1,87 @@
+"""One assistant for everyone, with no recordings: it works out who is playing while they play."""
+
+import logging
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from steadyhand.assist.assistant import Assistant
+from steadyhand.assist.online_transfer import KINDS, OnlineTransfer, Reader
+from steadyhand.assist.trial import Arm, Score
+from steadyhand.beliefs.choice import ALPHAS, Findings, Recipe, choose_for_everyone
+from steadyhand.beliefs.likelihood import CHUNK
+from steadyhand.beliefs.settings import Settings
+from steadyhand.beliefs.value_learner import ValueLearner
+from steadyhand.people.crowd import Crowd
+from steadyhand.people.optimizer import Optimizer
+from steadyhand.people.person import SoftOptimal
+from steadyhand.people.soft_value import SoftValue
+from steadyhand.scenes.options import NEVER
+from steadyhand.scenes.spec import Spec
+
+STEADY = 0.5  # the noise of the people that assistants are tried on
+CORRECT_NOISES, MISGUIDED_NOISE = (0.6, 1.5, 4.0), 0.8  # of the kinds that the posterior is over
+SITUATIONS, UPDATES, BATCH, RATE = 24_000, 2000, 256, 3e-3
+CROWD, KNOWN_EPISODES, LIVE_EPISODES = 256, 128, 64
+
+log = logging.getLogger(__name__)
+
+
+def train_reader(reader: Reader, value: SoftValue, x: Tensor, physics: Tensor, noise: Tensor) -> None:
+    """Copy how each kind of person chooses in x, by cross-entropy.  [N, D], [KINDS, P], [KINDS]."""
+    valid = value.world.options.valid
+    with torch.no_grad():
+        parts = x[:, None].split(max(1, CHUNK // (KINDS * valid.numel())))
+        wanted = torch.cat([(value.q(part, physics) / noise[:, None, None]).softmax(-1) for part in parts])
+    optimizer = Optimizer(reader.parameters())
+    for update in range(UPDATES):
+        rows = torch.randint(len(x), (BATCH,))
+        # Softmax is several times faster along a first dimension than along a short last one.
+        logs = torch.where(valid, reader(x[rows]), NEVER).movedim(-1, 0).log_softmax(0)
+        optimizer.step(-(wanted[rows].movedim(-1, 0) * logs).sum(0).mean(), RATE * (1 - update / UPDATES))
+
+
+class OnlineSoftQ(ValueLearner):
+    def __init__(self, settings: Settings, spec: Spec, seed: int) -> None:
+        nothing = torch.zeros(0, len(spec.situation_columns(settings.goal_indices)))
+        super().__init__(settings, spec, nothing, seed)
+        self.reader = Reader(self.value.world)
+        self.recipes = [Recipe(), *(Recipe("online", alpha) for alpha in reversed(ALPHAS))]
+        self.correct: dict[Recipe, Score] = {}  # the trial on a person with correct beliefs
+
+    def conclude(self) -> None:
+        log.info("Learning how %d kinds of people steer.", KINDS)
+        x, world = self.ground.typical(SITUATIONS), self.value.world
+        x[::2, world.state_size :] = world.goals[torch.randint(len(world.goals), (len(x[::2]),))]
+        misguided = self.ground.beliefs(KINDS - len(CORRECT_NOISES), seed=0)
+        physics = torch.cat([torch.ones(len(CORRECT_NOISES), len(world.physics)), misguided])
+        noise = torch.tensor([*CORRECT_NOISES, *[MISGUIDED_NOISE] * len(misguided)])
+        train_reader(self.reader, self.value, x, physics, noise)
+
+        log.info("Trying %d assistants on models of many people.", len(ALPHAS))
+        assistant = self.tolerating(0.5)  # serves all tolerances in one batch, since α = 1 − assistance
+        arms = [Arm("alone"), *(Arm(str(r), assistant, 1 - r.alpha) for r in self.recipes[1:])]
+        people = [
+            SoftOptimal(self.value, physics[0], STEADY),
+            Crowd(self.value, self.ground.beliefs(CROWD, seed=1), STEADY),
+        ]
+        self.try_on(people, arms, KNOWN_EPISODES if self.scene else LIVE_EPISODES)
+
+    def decide(self) -> None:
+        self.correct, tried = (dict(zip(self.recipes, t.scores(), strict=True)) for t in self.trials)
+        self.findings = Findings(*choose_for_everyone(tried, self.correct), tried=tried)
+
+    def tolerating(self, alpha: float) -> Assistant:
+        return Assistant(self.seen_columns, self.options, OnlineTransfer(self.value, self.reader, alpha))
+
+    def assistant(self) -> Assistant:
+        recipe = self.findings.recipe
+        return super().assistant() if recipe == Recipe() else self.tolerating(recipe.alpha)
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"reader": self.reader.state_dict()}
+
+    def recall(self, state: dict[str, Any]) -> None:
+        super().recall(state)
+        self.reader.load_state_dict(state["reader"])

@@ -1,0 +1,74 @@
+"""Episodes side by side: as recorded, and as model people play them alone and assisted."""
+
+import torch
+from torch import Tensor
+
+from steadyhand.assist.trial import Episode
+from steadyhand.beliefs.choice import SHOWN, Recipe
+from steadyhand.beliefs.grid_learner import GridSoftQ
+from steadyhand.beliefs.learned_world import LearnedWorld
+from steadyhand.beliefs.learner import InverseSoftQ
+from steadyhand.beliefs.online import OnlineSoftQ
+from steadyhand.views import belief_plots as plots
+from steadyhand.views.page import BAD, BLUE, GOOD, GREY, NEITHER
+
+AnyLearner = InverseSoftQ | OnlineSoftQ | GridSoftQ
+
+
+def trajectories(learner: AnyLearner) -> str:
+    """The assistant is the exported one, or else the best."""
+    findings, scene = learner.findings, learner.scene
+    across, up, labels = _plane(learner)
+
+    def path(x: Tensor, verdict: str) -> plots.Path:
+        if scene:  # with every goal at zero, hits and misses show
+            goal = x[:, len(scene.labels) :]
+            x = x - torch.nn.functional.pad(goal, (0, len(scene.labels)))
+        sideways = torch.arange(len(x)) if across is None else x[:, across]
+        return sideways.tolist(), x[:, up].tolist(), verdict
+
+    def played(episode: Episode) -> plots.Path:
+        x = episode.observations[:, learner.columns]
+        if not scene:
+            return path(x, BLUE)
+        success, crash = scene.verdict(x[-1])
+        return path(x, GOOD if success else BAD if crash else NEITHER)
+
+    panels = {}
+    if not isinstance(learner, OnlineSoftQ):
+        starts = (learner.play.steps == 0).nonzero()[1 : SHOWN + 1, 0]
+        panels["recorded"] = [path(x[:3000], GREY) for x in learner.play.x.tensor_split(starts)[:SHOWN]]
+    if assistants := [
+        recipe for recipe, score in findings.tried.items() if recipe != Recipe() and score.shown
+    ]:
+        exported = findings.recipe in assistants
+        best = (
+            findings.recipe if exported else max(assistants, key=lambda recipe: findings.tried[recipe].mean)
+        )
+        panels["simulated, alone"] = [played(e) for e in findings.tried[Recipe()].shown]
+        panels["simulated, assisted" + " (not exported)" * (not exported)] = [
+            played(e) for e in findings.tried[best].shown
+        ]
+    return plots.trajectories(panels, *labels) if panels else ""
+
+
+def _plane(learner: AnyLearner) -> tuple[int | None, int, tuple[str, str]]:
+    """Two state values that look like positions: they vary, and actions do not drive them directly."""
+    if scene := learner.scene:
+        x, y = (
+            label + ", from the goal" * (i < len(scene.goals[0])) for i, label in enumerate(scene.labels[:2])
+        )
+        return 0, 1, (x, y)
+    assert not isinstance(learner, GridSoftQ)
+    world = learner.value.world
+    assert isinstance(world, LearnedWorld)
+    names = [f"{s.name}[{i}]" for s in learner.spec.sensors for i in range(s.size)]
+    seen = learner.play.x[:5000] if isinstance(learner, InverseSoftQ) else learner.ground.typical(5000)
+    varying = [i for i in range(world.state_size) if len(seen[:, i].unique()) > 2] or [0]
+    picked = sorted(varying, key=lambda i: bool(world.driven[i]))[:2]
+    labels = [names[learner.columns[i]] for i in picked]
+    return (
+        (picked[0], picked[1], (labels[0], labels[1]))
+        if picked[1:]
+        else (None, picked[0], ("decision", labels[0]))
+    )

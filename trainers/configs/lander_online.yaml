@@ -1,0 +1,12 @@
+behaviors:
+  Lander:
+    trainer_type: inverse_soft_q
+    hyperparameters:
+      calibrate: online  # one model for everyone, with no recordings
+      scene: lander
+    network_settings:
+      hidden_units: 48
+      num_layers: 5
+    max_steps: 16000
+    summary_freq: 2000
+    checkpoint_interval: 5000
