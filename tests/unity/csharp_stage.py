@@ -11,16 +11,19 @@ from steadyhand.training.evaluation import Exported, find_person
 
 
 class CSharpStage:
-    def __init__(self, core, spec, agents):
-        self.core, self.spec, self.agents = core, spec, agents
+    """Given `starts`, an x for each agent, their first episodes begin there."""
+
+    def __init__(self, core, spec, agents, starts=None):
+        self.core, self.spec, self.agents, self.starts = core, spec, agents, starts
 
     def reset(self, seed):
-        return self.reports(self.core("Scenes.Reset", self.spec.behavior, self.agents, seed))
+        drawn = self.core("Scenes.Reset", self.spec.behavior, self.agents, seed)
+        return self._reports(drawn if self.starts is None else self.core("Scenes.Put", self.starts))
 
     def step(self, actions):
-        return self.reports(self.core("Scenes.Step", actions))
+        return self._reports(self.core("Scenes.Step", actions))
 
-    def reports(self, rows):
+    def _reports(self, rows):
         agents, situations, rewards, endings = columns(rows, "Agent", "Situation", "Reward", "Ending")
         observations = np.zeros((len(rows), self.spec.observation_size), np.float32)
         observations[:, self.spec.situation_columns()] = situations

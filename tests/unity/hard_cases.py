@@ -10,7 +10,7 @@ from helpers import MISGUIDED
 from steadyhand.people.flawed import random_actions
 from steadyhand.people.named import named_person
 from steadyhand.people.piloted import Piloted
-from steadyhand.scenes import find_scene, wayfinding
+from steadyhand.scenes import find_scene, paddle, wayfinding
 
 
 def lander_limits(scene, generator):
@@ -35,7 +35,7 @@ def navigation_limits(scene, generator):
 def paddle_limits(scene, generator):
     """The ball is near either face or the rim of a paddle that may be at its bounds. A third are slow."""
     x, u = scene.start(6000, generator), 2 * torch.rand(5, 6000, 3, generator=generator) - 1
-    x[:, :3] = (torch.tensor([0, 1.5, 0]) + 3.3 * u[0]).clamp(scene.lowest, scene.highest)
+    x[:, :3] = (torch.tensor([0, 1.5, 0]) + 3.3 * u[0]).clamp(*torch.tensor([paddle.LOWEST, paddle.HIGHEST]))
     x[:, 3:6] = x[:, :3] + 0.5 * u[1]
     x[:, 9:12] = 8 * u[2]
     x[:2000, 9:12] *= 0.1

@@ -1,22 +1,16 @@
-"""What the Wayfinding sample adds to its rules: a walker who follows the head, ghosts, and their heat."""
+"""What the Wayfinding sample adds to its rules: a walker who follows the head, and the ghosts' heat."""
 
 import base64
 
 import numpy as np
-import torch
-from csharp_stage import CSharpStage, columns, play
+from csharp_stage import play
 
 from steadyhand.assist.trial import Arm
 from steadyhand.scenes import find_scene
 from steadyhand.scenes.simulation import Simulation
-from steadyhand.scenes.wayfinding import DT, HALF_WIDTH, SPEED, START_SPREAD
+from steadyhand.scenes.wayfinding import DT, HALF_WIDTH, SPEED
 
 ROOM = find_scene("wayfinding")
-
-
-def at(x, z):
-    """A walker with 6 s left to reach the east side."""
-    return ROOM.move(torch.tensor([x, z, 6 + DT, 0, 0, 0, 0, 0, 2.25, 0.25]), torch.zeros(2), torch.ones(1))
 
 
 def test_the_recorded_path_is_the_heads(core):
@@ -27,18 +21,8 @@ def test_the_recorded_path_is_the_heads(core):
 
 
 def test_a_head_that_is_too_fast_is_caught_up_with(core):
-    path = np.array(core("Walks.Follow", at(-2, 0.25), [[-1, 0.25]] * 4))
+    path = np.array(core("Walks.Follow", [-2, 0.25], [[-1, 0.25]] * 4))
     np.testing.assert_allclose(path[:, 0], np.minimum(-2 + DT * SPEED * np.arange(1, 5), -1), atol=1e-6)
-
-
-def test_ghosts_begin_around_the_walker_and_never_in_a_hedge(core):
-    walker = at(-2.05, -0.75)  # a hedge begins 5 cm to the east
-    CSharpStage(core, ROOM.spec, 200).reset(0)
-    ghosts = torch.from_numpy(*columns(core("Walks.Haunt", walker), "Situation"))
-    assert all(torch.equal(ghost, at(*ghost[:2].tolist())) for ghost in ghosts)
-    assert (ghosts[:, 3:7].sum(1) == 1).all()
-    apart = (ghosts - walker)[:, :2].abs().amax(0)
-    assert ((apart > 0.9 * START_SPREAD) & (apart <= START_SPREAD)).all()
 
 
 def opacity(core, spots, wait=0):

@@ -163,6 +163,13 @@ def test_play_starts_at_once_with_a_model_that_fits(scene):
     assert person["DemonstrationRecorder"]["Record"] == "0" and "RecordingSwitch" in person
 
 
+def test_the_paddle_is_drawn_at_the_scale_of_the_hand(core):
+    found = objects(PACKAGE / "Samples~" / "Paddle" / "Paddle.unity").values()
+    [area] = [fields["m_GameObject"] for kind, fields in found if kind == "PaddleView"]
+    [scale] = [f["m_LocalScale"] for kind, f in found if kind == "Transform" and f["m_GameObject"] == area]
+    assert set(map(float, scale.values())) == {core("Scenes.Describe", "Paddle")["MetresToAUnit"]}
+
+
 def test_every_shipped_model_passes_inspection():
     models = list(PACKAGE.rglob("*.onnx"))
     assert len(models) >= len(SCENES)

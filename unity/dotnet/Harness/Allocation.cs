@@ -8,7 +8,7 @@ static class Allocation
         var (rules, map, random) = (Scenes.Make(scene), new ControlMap(), new Random(0));
         var (watch, feedback) = (new AxisWatch(continuous + branches), new Feedback());
         var pilot = new Pilot(continuous, branches, row => rules.Act(map.Steering, row));
-        var (ghost, heat) = (new Wayfinding(), new HeatMap(Wayfinding.HalfWidth));
+        var heat = new HeatMap(Wayfinding.HalfWidth);
         var hand = new Reading { Rotation = Quaternion.Identity };
         var clock = new DecisionClock();
         long before = 0;
@@ -30,8 +30,7 @@ static class Allocation
             if (rules.Ending == Ending.None) continue;
             if (rules is Wayfinding walker)
             {
-                ghost.BeginBeside(walker, random);
-                ghost.Follow(0f, 0f, pilot.Input);
+                walker.Follow(0f, 0f, pilot.Input);
                 heat.Add(0f, 0f, 1f);
                 heat.Cool(1f);
                 heat.Pixels();

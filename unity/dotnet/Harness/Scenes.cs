@@ -19,13 +19,6 @@ static class Scenes
         return Tell(agent, agents[agent], 0f);
     }
 
-    public static IEnumerable<Report> Restart(Action<SceneRules, Random> begin) =>
-        agents.Select((rules, i) =>
-        {
-            begin(rules, random);
-            return Tell(i, rules, 0f);
-        });
-
     /// <summary>One decision from each x: the next x, and what comes of it.</summary>
     public static IEnumerable<object> Move(
         string scene, float[] physics, float[][] xs, float[][] actions, bool judged) =>
@@ -71,6 +64,14 @@ static class Scenes
         (agents, random) = (Enumerable.Range(0, count).Select(_ => Make(scene)).ToArray(), new Random(seed));
         return Enumerable.Range(0, count).Select(Begin);
     }
+
+    /// <summary>Puts each agent into an x.</summary>
+    public static IEnumerable<Report> Put(float[][] xs) =>
+        agents.Select((rules, i) =>
+        {
+            xs[i].CopyTo(rules.Values, 0);
+            return Tell(i, rules, 0f);
+        });
 
     /// <summary>The episodes that ended, then every agent's next decision.</summary>
     public static IEnumerable<Report> Step(float[][] actions)

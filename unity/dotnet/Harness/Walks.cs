@@ -1,16 +1,10 @@
 static class Walks
 {
-    static Wayfinding At(float[] x)
-    {
-        var walker = new Wayfinding();
-        x.CopyTo(walker.Values, 0);
-        return walker;
-    }
-
     /// <summary>Where a walker is after each decision, when the head is at these spots.</summary>
     public static IEnumerable<float[]> Follow(float[] x, float[][] heads)
     {
-        var (walker, action) = (At(x), new float[2]);
+        var (walker, action) = (new Wayfinding(), new float[2]);
+        x.CopyTo(walker.Values, 0);
         foreach (float[] head in heads)
         {
             walker.Follow(head[0], head[1], action);
@@ -18,10 +12,6 @@ static class Walks
             yield return walker.Values[..2];
         }
     }
-
-    /// <summary>Has the agents of <see cref="Scenes"/> begin again as ghosts of a walker.</summary>
-    public static IEnumerable<Report> Haunt(float[] x) =>
-        Scenes.Restart((ghost, random) => ((Wayfinding)ghost).BeginBeside(At(x), random));
 
     /// <summary>The picture, after a tenth of a second on each spot and then a wait.</summary>
     public static byte[] Heat(float[][] spots, float wait)

@@ -60,7 +60,6 @@ namespace Steadyhand
         }
 
         protected abstract SceneRules CreateRules();
-        protected virtual void Begin(System.Random random) => Rules.Begin(random);
 
         /// <summary>Writes the action that the person asks for.</summary>
         protected virtual void Steer(float[] wanted) => Rules.Act(Steered ? controls.Steering : default, wanted);
@@ -81,7 +80,7 @@ namespace Steadyhand
         {
             for (int i = 0; i < Rules.Physics.Length; i++)
                 Rules.Physics[i] = Academy.Instance.EnvironmentParameters.GetWithDefault(Rules.PhysicsNames[i], 1f);
-            Begin(random);
+            Rules.Begin(random);
             clock.Wait(EndingSeconds + ReadySeconds);
             observed = false;
         }

@@ -60,14 +60,6 @@ namespace Steadyhand
             Vector2.Clamp(push, -Vector2.One, Vector2.One).CopyTo(action);
         }
 
-        /// <summary>Begins an episode beside another walker, with their goal and their time left.</summary>
-        public void BeginBeside(SceneRules walker, Random random)
-        {
-            Begin(random);
-            walker.Values.CopyTo(Values, 0);
-            Walk(Scatter(random));
-        }
-
         protected override void Start(Random random)
         {
             int first = random.Next(Places.Length);
@@ -76,7 +68,7 @@ namespace Steadyhand
             Values[TimeLeft] = (way.X + way.Y) / Stroll + random.Next(LeastSpare, MostSpare + 1);
             goal.CopyTo(Values, GoalX);
             place.CopyTo(Values, X);
-            Walk(Scatter(random));
+            Walk(new Vector2(Within(StartSpread, random), Within(StartSpread, random)));
         }
 
         protected override void Move(float[] action)
@@ -104,7 +96,6 @@ namespace Steadyhand
             s[Walls] = walls / 8f;
         }
 
-        static Vector2 Scatter(Random random) => new Vector2(Within(StartSpread, random), Within(StartSpread, random));
         static int TileOf(float coordinate) => (int)MathF.Floor((coordinate + HalfWidth) / Tile);
 
         /// <summary>Counted from the south-west. All that lies outside is blocked.</summary>
