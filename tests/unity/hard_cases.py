@@ -27,7 +27,7 @@ def quadrotor_limits(scene, generator):
 
 
 def navigation_limits(scene, generator):
-    x = scene.anywhere(10_000, generator)
+    x = scene.anywhere(6000, generator)
     x[:2000, :4] *= 1.2  # the walls and the top speed
     return x
 
@@ -65,7 +65,7 @@ class Case(NamedTuple):
 CASES = {
     "lander": Case(("expert", MISGUIDED), lander_limits, "Success Crash Miss"),
     "quadrotor": Case(("expert", "noisy"), quadrotor_limits, "Success Crash Miss", 1e-3),
-    "navigation": Case((), navigation_limits, "Success Crash"),
+    "navigation": Case(("expert", "direct"), navigation_limits, "Success Crash"),
     "wayfinding": Case(("expert", "wader"), wayfinding_limits, "Success Miss"),
     **dict.fromkeys(("paddle", "paddle3", "paddle2"), Case(("expert", "noisy"), paddle_limits, "Crash")),
 }

@@ -11,9 +11,11 @@ from steadyhand.scenes.simulation import Simulation
 from steadyhand.scenes.wayfinding import FLOORS
 
 
-@pytest.mark.parametrize(("name", "person"), [("lander", MISGUIDED)])
-def test_an_assistant_helps_its_person_as_much_on_the_csharp_rules(core, name, person):
-    scene, episodes = find_scene(name), 250
+@pytest.mark.parametrize(
+    ("name", "person", "episodes"), [("lander", MISGUIDED, 250), ("navigation", "misguided", 100)]
+)
+def test_an_assistant_helps_its_person_as_much_on_the_csharp_rules(core, name, person, episodes):
+    scene = find_scene(name)
 
     def success(stage, arm):
         [score] = play(stage, scene, person, [arm], episodes)

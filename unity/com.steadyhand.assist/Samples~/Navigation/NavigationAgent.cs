@@ -1,0 +1,7 @@
+namespace Steadyhand.Samples
+{
+    public sealed class NavigationAgent : SceneAgent
+    {
+        protected override SceneRules CreateRules() => new Navigation();
+    }
+}
