@@ -85,8 +85,23 @@ class Slider(Person):
         return torch.stack([stick, (height < -0.08) * 1.0 + (height > 0.08) * 2.0], 1)
 
 
-def slide(person, arm=None, episodes=60, seed=0, pilot=True):
-    stage = Puck(pilot=pilot)
+class Steered(Puck):
+    """With someone's input in the pilot sensor."""
+
+    def __init__(self, person, agents):
+        super().__init__(agents)
+        self.person, self.generator = person, torch.Generator().manual_seed(0)
+
+    def _reports(self, rows, terminated=False, truncated=False):
+        reports = super()._reports(rows, terminated, truncated)
+        reports.observations[:, 3:5] = self.person.decide(
+            torch.from_numpy(self.x[rows]), None, self.generator
+        )
+        return reports
+
+
+def slide(person, arm=None, episodes=60, seed=0, pilot=True, stage=None):
+    stage = stage or Puck(pilot=pilot)
     trial = Trial(stage.spec, [0, 1, 2], person, [arm or Arm("alone")], episodes, seed, shown=episodes)
     play_out(stage, trial, seed)
     return trial.scores()[0]

@@ -55,7 +55,12 @@ class Assistant(Policy):
             choice, memory = self.transfer(state, meant, allowed, assistance, first, memory)
         else:
             choice = self.options.nearest(meant, allowed)
-        # An axis whose option did not change keeps the person's own value, not the nearest level.
-        chosen = self.options.action(choice)
-        action = torch.where(chosen == self.options.action(self.options.nearest(meant)), meant, chosen)
-        return torch.where(assistance > 0, action, pressed), memory
+        return torch.where(assistance > 0, executed(self.options, meant, choice), pressed), memory
+
+
+def executed(options: Options, meant: Tensor, choice: Tensor) -> Tensor:
+    """A stick whose option did not change keeps the person's own value, not the nearest level."""
+    chosen = options.action(choice)
+    if not options.continuous:
+        return chosen
+    return torch.where(chosen == options.action(options.nearest(meant)), meant, chosen)

@@ -6,7 +6,7 @@ from torch import Tensor
 from steadyhand.scenes.options import NEVER
 
 
-def tolerance(assistance: Tensor, default: float) -> Tensor:
+def tolerance(assistance: Tensor, default: Tensor | float) -> Tensor:
     """α for a slider position: 1 at 0, `default` at 0.5 and 0 at 1, with straight lines between."""
     twice = 2 * assistance
     return (1 - default) * (1 - twice).clamp(0, 1) + default * (2 - twice).clamp(0, 1)

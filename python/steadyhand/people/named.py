@@ -10,17 +10,23 @@ from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.spec import Spec
 
 
-def named_person(text: str, spec: Spec, scene: Scene | None) -> Person:
-    name, _, settings = (part.strip() for part in text.lower().partition(":"))
-    roles = {"none": Role({}, lambda _: Idle(spec.action_size))}
+def roles(spec: Spec, scene: Scene | None, expert: Person | None = None) -> dict[str, Role]:
+    """A bundled scene has its own cast. In any other, the flawed people are made from `expert`, if given."""
+    cast = {"expert": Role({}, lambda _: expert)} if expert else {}
     if scene:
         family = type(scene).__module__.rpartition(".")[2]
         cast = import_module(f"steadyhand.people.casts.{family}").cast(scene)
-        roles = cast | flawed_roles(lambda: cast["expert"].person("expert", ""), spec) | roles
-    if name in roles:
-        return roles[name].person(name, settings)
-    if not scene:
+    if cast:
+        cast |= flawed_roles(lambda: cast["expert"].person("expert", ""), spec)
+    return cast | {"none": Role({}, lambda _: Idle(spec.action_size))}
+
+
+def named_person(text: str, spec: Spec, scene: Scene | None, expert: Person | None = None) -> Person:
+    name, _, settings = (part.strip() for part in text.lower().partition(":"))
+    known = roles(spec, scene, expert)
+    if name not in known:
         raise InputError(
-            f"The person {text!r} exists in bundled scenes only. For your own, name a .demo file to clone."
+            f"There is no person named {name!r} for {spec.behavior}. "
+            f"Use {', '.join(known)} or a .demo file to clone."
         )
-    raise InputError(f"There is no person named {name!r}. Use {', '.join(roles)} or a .demo file.")
+    return known[name].person(name, settings)

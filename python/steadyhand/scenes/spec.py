@@ -98,6 +98,10 @@ class Spec:
         """A situation is all that the person knows: the state, then the goal."""
         return self.state_columns(goal_indices) + self.goal_columns(goal_indices)
 
+    def fingerprint(self) -> dict[str, object]:
+        """What a scene must share with a checkpoint's."""
+        return {"sensor sizes": [sensor.size for sensor in self.sensors], "actions": self.describe_actions()}
+
     def describe_sensors(self) -> str:
         return ", ".join(f"{s.name or 'an unnamed sensor'} ({s.size})" for s in self.sensors) or "no sensors"
 

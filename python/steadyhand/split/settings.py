@@ -1,6 +1,6 @@
 """What a run of split_ppo can be told."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from steadyhand.networks.shape import Network
 
@@ -11,7 +11,7 @@ ORDERS = ("together", "ppo_first")
 class Settings:
     """docs/split-ppo.md describes each."""
 
-    network: Network = Network()
+    network: Network = field(default_factory=Network)
     cloned_actions: tuple[int, ...] = ()
     order: str = "together"
     max_steps: int = 500_000

@@ -34,6 +34,11 @@ def numbered(folder: Path) -> list[Path]:
 
 
 def load(path: Path, identity: dict[str, Any]) -> dict[str, Any]:
+    return read(path, identity)[1]
+
+
+def read(path: Path, identity: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Its whole identity, which must agree with this one, and its state."""
     if not path.is_file():
         raise InputError(f"There is no checkpoint at {path}. Check the run id, or start afresh with --force.")
     try:
@@ -52,4 +57,4 @@ def load(path: Path, identity: dict[str, Any]) -> dict[str, Any]:
                 f"{path} was trained with {key} = {saved['identity'].get(key)}, but this run has {value}. "
                 "Change it back, or train afresh."
             )
-    return saved["state"]
+    return saved["identity"], saved["state"]

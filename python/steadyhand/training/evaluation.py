@@ -19,12 +19,14 @@ from steadyhand.errors import InputError
 from steadyhand.people.clone import Clone
 from steadyhand.people.named import named_person
 from steadyhand.people.person import Person
+from steadyhand.people.spelling import is_recording
 from steadyhand.scenes.options import Options
 from steadyhand.scenes.policy import Policy
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.simulation import Simulation
 from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, MAX_AGENTS, Spec
 from steadyhand.scenes.stream import Stream, play_out
+from steadyhand.training.pilots import learned_expert
 
 AGENTS = 128
 
@@ -42,10 +44,6 @@ class Exported(Policy):
     def forward(self, seen: Tensor, mask: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         actions, after = self.model(seen.numpy(), mask.numpy(), memory.numpy())
         return torch.from_numpy(actions), torch.from_numpy(after)
-
-
-def is_recording(person: str) -> bool:
-    return person.lower().endswith(".demo") or "/" in person or Path(person).is_dir()
 
 
 def find_person(text: str, spec: Spec, scene: Scene | None, seed: int) -> Person:
@@ -117,9 +115,12 @@ def evaluate_live(
         )
     spec = next(iter(connection.specs.values()))
     arms = _arms(model, spec, "the scene", person, assistance)
-    trial = Trial(
-        spec, spec.situation_columns(), find_person(person or "none", spec, None, seed), arms, episodes, seed
-    )
+    columns, text = spec.situation_columns(), person or "none"
+    if not is_recording(text) and text != "none" and (found := learned_expert(Path(model.source), spec)):
+        who, columns = named_person(text, spec, None, found[0]), found[1]
+    else:
+        who = find_person(text, spec, None, seed)
+    trial = Trial(spec, columns, who, arms, episodes, seed)
     stream = Stream(spec, trial)
     with _progress(trial) as show:
         while not trial.finished:

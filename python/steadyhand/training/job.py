@@ -78,8 +78,7 @@ class Job(ABC):
 
     def fit(self) -> dict[str, Any]:
         """What another run's scene must share to start from this one's checkpoint."""
-        sizes = [sensor.size for sensor in self.spec.sensors]
-        return {"sensor sizes": sizes, "actions": self.spec.describe_actions()}
+        return self.spec.fingerprint()
 
     @abstractmethod
     def identity(self) -> dict[str, Any]:

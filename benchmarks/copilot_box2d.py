@@ -1,0 +1,147 @@
+"""The copilot on a scene we did not write: Gymnasium's continuous lander, with a hidden pad that moves.
+
+Success is coming to rest between the flags. `--people` names real play, as human_lander.py reads it.
+"""
+
+import itertools
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import torch
+import typer
+from commands import read_json, run, train, write_config
+from gym_stage import GymStage
+from gymnasium.envs.box2d import lunar_lander
+from human_lander import tidy
+
+from steadyhand.assist.trial import Arm, Trial
+from steadyhand.bridge.contract import Model
+from steadyhand.people.named import named_person
+from steadyhand.people.person import Person
+from steadyhand.scenes.stream import Transitions, play_out
+from steadyhand.training.evaluation import Exported, find_person
+from steadyhand.training.pilots import learned_expert
+
+AGENTS, CHUNKS, HALF_WIDTH = 128, 11, 0.2
+PADS = np.linspace(-0.8, 0.8, CHUNKS - 2)
+
+
+class MovedPad(gymnasium.Wrapper):
+    """The ground is remade around one of nine pads, which rewards use and the observation begins with."""
+
+    def __init__(self) -> None:
+        super().__init__(gymnasium.make("LunarLander-v3", continuous=True, disable_env_checker=True))
+        self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (9,))
+
+    def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple:
+        state, info = self.env.reset(seed=seed)
+        game, place = self.unwrapped, self.np_random.integers(1, CHUNKS - 1)
+        width, top = (
+            lunar_lander.VIEWPORT_W / lunar_lander.SCALE,
+            lunar_lander.VIEWPORT_H / lunar_lander.SCALE,
+        )
+        heights = self.np_random.uniform(0, top / 2, CHUNKS + 2)
+        heights[place - 1 : place + 4] = game.helipad_y
+        ground = list(
+            zip(np.linspace(0, width, CHUNKS), np.convolve(heights, [0.33] * 3, "valid"), strict=True)
+        )
+        for fixture in list(game.moon.fixtures):
+            game.moon.DestroyFixture(fixture)
+        for edge in itertools.pairwise(ground):
+            game.moon.CreateEdgeFixture(vertices=list(edge), density=0, friction=0.1)
+        self.pad = PADS[place - 1]
+        self.extra = self._extra(state)
+        return np.append(self.pad, state), info
+
+    def _extra(self, state: np.ndarray) -> float:
+        """What turns Gymnasium's shaping toward the middle into shaping toward the pad."""
+        x, y = float(state[0]), float(state[1])
+        return 100 * ((x * x + y * y) ** 0.5 - ((x - self.pad) ** 2 + y * y) ** 0.5)
+
+    def step(self, action: np.ndarray) -> tuple:
+        state, reward, terminated, truncated, info = self.env.step(action)
+        before, self.extra = self.extra, self._extra(state)
+        landed = reward > 0 and abs(state[0] - self.pad) <= HALF_WIDTH
+        reward = (100 if landed else -100) if terminated else reward + self.extra - before
+        return np.append(self.pad, state), reward, terminated, truncated, info
+
+
+class Scripted(Person):
+    """Gymnasium's own pilot, which the copilot never trained with, aimed at the pad."""
+
+    def __init__(self, stage: GymStage) -> None:
+        self.env = stage.envs[0]
+
+    def decide(self, x: torch.Tensor, mask: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
+        states = [[row[0] - row[8], *row[1:8]] for row in x.tolist()]
+        return torch.tensor(np.array([lunar_lander.heuristic(self.env, state) for state in states])).float()
+
+
+class Judged(Trial):
+    """Counts endings. Coming to rest beside the pad is neither a success nor a crash."""
+
+    successes = crashes = 0
+
+    def observe(self, transitions: Transitions) -> None:
+        ended = transitions.terminated & (self.playing[transitions.slots] >= 0)
+        moving = transitions.after[ended, 3:5].any(1)  # Box2D zeroes the velocity of a body at rest
+        self.successes += int((transitions.rewards[ended] > 0).sum())
+        self.crashes += int(moving.sum())
+        super().observe(transitions)
+
+
+def fly(stage: GymStage, person: Person, arm: Arm, episodes: int, seed: int) -> str:
+    trial = Judged(stage.spec, stage.spec.situation_columns(), person, [arm], episodes, seed)
+    play_out(stage, trial, seed)
+    return f"{trial.successes / episodes:6.1%} / {trial.crashes / episodes:5.1%}"
+
+
+def recordings(people: Path, folder: Path) -> Path:
+    """They all flew to the middle, so each episode is moved sideways to a random pad."""
+    table, path, demo = tidy(people), folder / "people.csv", folder / "people.demo"
+    pads = np.random.default_rng(0).choice(PADS, table["episode"].max() + 1)[table["episode"]]
+    table.insert(1, "obs.Goal.0", pads)
+    table["obs.VectorSensor_size8.0"] += pads
+    table.to_csv(path, index=False)
+    run("steadyhand", "convert", path, demo, "--continuous=2", "--behavior=Box2D", "--force")
+    return demo
+
+
+def main(
+    folder: Path = Path("results/copilot-box2d"),
+    people: Path | None = None,
+    seed: int = 1,
+    steps: int = 4_000_000,
+    episodes: int = 1000,
+    trained: bool = False,
+) -> None:
+    torch.set_num_threads(1)
+    folder.mkdir(parents=True, exist_ok=True)
+    stage, name = GymStage("Box2D", MovedPad, AGENTS, pilot=True, goal_size=1), f"seed-{seed}"
+    pilots = ["laggy:p=0.85", "noisy:p=0.3", *([str(recordings(people, folder))] if people else [])]
+    settings = {"trainer_type": "copilot", "max_steps": steps, "summary_freq": steps // 20}
+    settings["network_settings"] = {"hidden_units": 64, "num_layers": 4}
+    if not trained:
+        config = write_config(folder / f"{name}.yaml", "Box2D", {"pilot": pilots}, **settings)
+        print(f"Training took {train(config, name, stage, 'steadyhand', '--seed', seed):.0f} s.")
+    print(read_json(folder / name / "Box2D" / "summary.json")["reason"])
+
+    model = folder / name / "Box2D.onnx"
+    assisted, expert = (
+        Arm("assisted", Exported(Model.load(model), stage.spec, "Box2D")),
+        learned_expert(model, stage.spec)[0],
+    )
+    cast = {pilot: named_person(pilot, stage.spec, None, expert) for pilot in (*pilots[:2], "expert", "none")}
+    cast |= {
+        f"scripted, {pilot}": named_person(pilot, stage.spec, None, Scripted(stage)) for pilot in pilots[:2]
+    }
+    cast |= {"cloned people": find_person(pilot, stage.spec, None, seed + 100) for pilot in pilots[2:]}
+    print(f"{'success / crash':<24}{'assisted':>15}{'alone':>17}")
+    for label, person in cast.items():
+        arms = (assisted, episodes), (Arm("alone"), episodes // 4)
+        print(f"{label:<24}", *(fly(stage, person, *arm, 100 + seed) for arm in arms), sep="  ", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)

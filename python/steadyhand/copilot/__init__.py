@@ -1,0 +1,1 @@
+"""Shared autonomy: Q-learning with a pilot in the loop."""

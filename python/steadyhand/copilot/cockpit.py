@@ -1,0 +1,83 @@
+"""What a copilot's learners share: flying with a pilot, and writing each decision down."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from steadyhand.assist.assistant import Assistant, executed
+from steadyhand.copilot.crew import situations
+from steadyhand.copilot.inference import KINDS, LSTM, Recurrent
+from steadyhand.copilot.journal import Entry, Journal
+from steadyhand.copilot.mind import Mind
+from steadyhand.copilot.settings import Settings
+from steadyhand.scenes.options import Options
+from steadyhand.scenes.spec import MAX_AGENTS, Spec
+from steadyhand.scenes.stream import Decisions, Transitions
+
+MOST_JOURNAL_BYTES = 512 << 20
+
+
+class Cockpit:
+    def __init__(self, settings: Settings, spec: Spec, seed: int) -> None:
+        torch.manual_seed(seed)
+        self.settings, self.spec, self.seed = settings, spec, seed
+        self.columns = spec.situation_columns(settings.goal_indices)
+        self.state_columns = spec.state_columns(settings.goal_indices)
+        self.picks, self.options = torch.tensor(self.columns), Options(spec.continuous, spec.branches)
+        self.mind = self.new_mind()
+        size, goal_size, inputs = self.mind.state_size, self.mind.goal_size, self.options.valid.numel()
+        widths = [size + goal_size, 2 * goal_size + KINDS, inputs, inputs, 1, LSTM.memory_size]
+        self.widths = [*widths, sum(spec.branches), self.options.groups, 1, 1]
+        self.journal = self.new_journal(settings.buffer_size)
+        self.memory, self.last = torch.zeros(MAX_AGENTS, 0), torch.zeros(MAX_AGENTS, inputs)
+        self.step, self.finished = 0, False
+
+    def new_mind(self) -> Mind:
+        size = len(self.state_columns)
+        return Mind(size, max(1, len(self.columns) - size), self.options, self.settings)
+
+    def new_journal(self, capacity: int) -> Journal:
+        widths = self.widths.copy()
+        widths[Entry._fields.index("memory")] *= isinstance(self.mind.inference, Recurrent)
+        return Journal(max(2 * MAX_AGENTS, min(capacity, MOST_JOURNAL_BYTES // (4 * sum(widths)))), widths)
+
+    def take_seats(self) -> None:
+        """Once the kind of inference is settled, since that decides what must be remembered."""
+        self.memory = torch.zeros(MAX_AGENTS, self.mind.memory_size)
+        self.journal = self.new_journal(self.settings.buffer_size)
+
+    def situations(self, observations: Tensor) -> Tensor:
+        return situations(
+            observations.index_select(1, self.picks), self.mind.state_size + self.mind.goal_size
+        )
+
+    def assist(
+        self, decisions: Decisions, x: Tensor, meant: Tensor, first: Tensor, kinds: Tensor, sincere: Tensor
+    ) -> Tensor:
+        """Act as the export would, at the tolerance that `alpha` gives. The flags and kinds are [N, 1]."""
+        mind, slots, state = self.mind, decisions.slots, x[:, : self.mind.state_size]
+        pressed, memory, last = mind.pressed(meant), self.memory[slots] * ~first, self.last[slots] * ~first
+        hunch, self.memory[slots] = mind.read(state, pressed, memory)
+        allowed, self.last[slots] = self.options.allowed(decisions.masks), pressed
+        choice = mind.choose(state, hunch, meant, pressed, allowed, self.alpha(decisions, hunch))
+        memory = memory if isinstance(mind.inference, Recurrent) else memory[:, :0]
+        entry = Entry(x, hunch, pressed, last, kinds, memory, decisions.masks, choice, first, sincere)
+        self.journal.decided(slots, entry)
+        return executed(self.options, meant, choice)
+
+    def alpha(self, decisions: Decisions, hunch: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def observe(self, transitions: Transitions) -> None:
+        self.journal.rewarded(transitions.slots, transitions.rewards, transitions.terminated)
+
+    def assistant(self) -> Assistant:
+        """With no pilot that it is known to help, it passes the input through."""
+        helps = bool((self.mind.alphas[self.mind.cast > 0] < 1).any())
+        return Assistant(
+            self.state_columns + self.spec.pilot_columns(), self.options, self.mind if helps else None
+        )
+
+    def state(self) -> dict[str, Any]:
+        return {"step": self.step, "mind": self.mind.saved()}

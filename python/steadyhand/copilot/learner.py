@@ -1,0 +1,231 @@
+"""A copilot from nothing: it learns to fly alone, then with pilots, and then it is tried on them."""
+
+import copy
+import logging
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from steadyhand.copilot.cockpit import Cockpit
+from steadyhand.copilot.crew import Casting, Crew, LearnedExpert
+from steadyhand.copilot.inference import KINDS
+from steadyhand.copilot.journal import Entry, Rows
+from steadyhand.copilot.mind import Mind
+from steadyhand.copilot.practice import Practice
+from steadyhand.copilot.settings import Settings
+from steadyhand.copilot.tolerances import ALPHAS, Verdict, judge
+from steadyhand.errors import InputError
+from steadyhand.people.flawed import flaw, random_actions
+from steadyhand.scenes.spec import MAX_AGENTS, Spec
+from steadyhand.scenes.stream import Decisions, Transitions
+
+SOLO, CREWED = 0.3, 0.8  # where these parts of the run end, as shares of max_steps
+UPDATES = 16_000  # spread over both, unless steps_per_update says otherwise
+READING_EVERY, READING_HEAD_START, RECENT = 3, 0.05, 200_000  # in updates; of the run; in steps
+KEPT_STRETCHES = 512  # in a checkpoint
+EXPERT = "expert"
+
+log = logging.getLogger(__name__)
+
+
+class Copilot(Cockpit):
+    """Steers the live scene while it learns. Call `learn` between steps until `finished`."""
+
+    def __init__(self, settings: Settings, spec: Spec, casting: Casting, seed: int) -> None:
+        super().__init__(settings, spec, seed)
+        self.casting, self.names = casting, list[str]()
+        self.expert: Mind | None = None  # the mind as it was when it had learned to fly alone
+        self.crew: Crew | None = None
+        self.practice = Practice(self.mind, settings, self._flights, self._readings)
+        self.steps_per_update = settings.steps_per_update or max(1.0, CREWED * settings.max_steps / UPDATES)
+        self.enough = min(20_000, settings.buffer_size, max(200, settings.max_steps // 50))
+        self.owed, self.updates, self.crewed_from = 0.0, 0, 0
+        self.flying = torch.zeros(MAX_AGENTS, dtype=torch.bool)  # whether a slot's pilot has boarded
+        self.flaws, self.held = torch.zeros(MAX_AGENTS, 2), torch.zeros(MAX_AGENTS, spec.action_size)
+        self.alphas, self.tallies = torch.zeros(MAX_AGENTS, 1), torch.zeros(MAX_AGENTS, 5)
+        self.trials, self.boarded, self.episodes = [torch.zeros(0, 6)], 0, 0
+        self.verdicts: dict[str, Verdict | None] = {}
+        self.sample = torch.zeros(0)  # of the journal that a loaded checkpoint had
+
+    @property
+    def progress(self) -> float:
+        return self.step / self.settings.max_steps
+
+    @property
+    def on_trial(self) -> bool:
+        return self.crew is not None and self.progress >= CREWED
+
+    @torch.no_grad()
+    def act(self, decisions: Decisions) -> Tensor:
+        slots, x = decisions.slots, self.situations(decisions.observations)
+        self.step, self.episodes = self.step + len(slots), self.episodes + int((decisions.steps == 0).sum())
+        self.owed += len(slots) / self.steps_per_update * (len(self.journal) >= self.enough)
+        if not self.crew:
+            return self._fly_alone(decisions, x)
+        first = (decisions.steps == 0) | ~self.flying[slots]
+        if first.any():
+            self._board(self.crew, slots[first], x[first], decisions.steps[first] == 0)
+        x, sincere = self.crew.intend(slots, decisions.steps, x)
+        meant = self.crew.press(slots, x, decisions.masks, first)
+        actions = self.assist(decisions, x, meant, first[:, None], self.crew.kinds[slots, None], sincere)
+        self.tallies[slots, 3:] += torch.stack([(actions != meant).any(1), torch.ones(len(x))], 1)
+        return actions
+
+    def _fly_alone(self, decisions: Decisions, x: Tensor) -> Tensor:
+        """With the goal in view. To explore, each episode has a lag and a noise of its own."""
+        mind, slots, masks, first = self.mind, decisions.slots, decisions.masks, decisions.steps == 0
+        self.flaws[slots[first]] = torch.tensor([0.7, 0.5]) * torch.rand(int(first.sum()), 2) ** 3
+        lag, noise = self.flaws[slots].unbind(1)
+        meant = (
+            LearnedExpert(mind).decide(x, masks, None)
+            if self.updates
+            else random_actions(self.spec, masks, None)
+        )
+        wanted = flaw(self.spec, meant, self.held[slots], masks, lag * ~first, noise, None)
+        choice = self.options.nearest(wanted, self.options.allowed(masks))
+        self.held[slots] = actions = self.options.action(choice)
+        nothing, zero = torch.zeros(len(x), self.last.shape[1]), torch.zeros(len(x), 1)
+        memory = torch.zeros(len(x), self.journal.widths[Entry._fields.index("memory")])
+        entry = Entry(
+            x, mind.certain(x), nothing, nothing, zero, memory, masks, choice, first[:, None], zero + 1
+        )
+        self.journal.decided(slots, entry)
+        return actions
+
+    def _board(self, crew: Crew, slots: Tensor, x: Tensor, whole: Tensor) -> None:
+        """Pilots take turns. In training they get any tolerance, mostly a low one; on trial, each in turn."""
+        turns = torch.arange(self.boarded, self.boarded + len(slots))
+        self.boarded, self.flying[slots] = self.boarded + len(slots), True
+        usual_length = 0 if self.on_trial else self.step / max(1, self.episodes)
+        crew.board(slots, x, turns % len(self.names), usual_length)
+        arms = turns // len(self.names) % len(ALPHAS)
+        self.alphas[slots, 0] = torch.tensor(ALPHAS)[arms] if self.on_trial else torch.rand(len(slots)) ** 3
+        self.tallies[slots] = 0.0
+        self.tallies[slots, 0] = torch.where(whole & self.on_trial, arms, -1).float()
+        if self.on_trial and self.expert:
+            mind, nothing = self.expert, torch.zeros(len(x), self.last.shape[1])
+            self.tallies[slots, 2] = mind.q(*mind.inputs(x[:, : mind.state_size], mind.certain(x), nothing))[
+                0
+            ]
+
+    def alpha(self, decisions: Decisions, hunch: Tensor) -> Tensor:
+        return self.alphas[decisions.slots]
+
+    def observe(self, transitions: Transitions) -> None:
+        super().observe(transitions)
+        if self.crew and self.on_trial:
+            self.tallies[transitions.slots, 1] += transitions.rewards
+            over = transitions.slots[transitions.terminated | transitions.truncated]
+            over = over[self.flying[over] & (self.tallies[over, 0] >= 0)]
+            if len(over):
+                self.trials.append(torch.cat([self.crew.kinds[over, None], self.tallies[over]], 1))
+
+    def learn(self) -> dict[str, float]:
+        """Do the work that the steps so far have paid for, and give the latest losses."""
+        stats: dict[str, float] = {}
+        if not self.crew and (self.expert or (self.updates and self.progress >= SOLO)):
+            self._take_on_pilots()
+        while len(self.journal) >= self.enough and self.owed >= 1 and not self.on_trial:
+            stats |= self._update()
+        if self.progress >= 1:
+            self.conclude()
+            self.finished = True
+        return stats
+
+    def _update(self) -> dict[str, float]:
+        if not self.mind.scaler.count:
+            self._calibrate(self._flights(2048, 8))
+        self.owed, self.updates, rate = self.owed - 1, self.updates + 1, self.settings.learning_rate
+        begin, end = (self.crewed_from / self.settings.max_steps, CREWED) if self.crew else (0.0, SOLO)
+        done = min(1.0, (self.progress - begin) / max(end - begin, 1e-9))
+        rate *= max(0.01, 1 - done) if self.settings.anneal else 1.0
+        stats = {"Policy/Learning Rate": rate}
+        reads = self.crew and self.mind.inference.stretches
+        early = reads and self.progress - begin < READING_HEAD_START
+        if reads and (early or self.updates % READING_EVERY == 0):
+            stats["Losses/Goal Inference Loss"] = self.practice.improve_reading(rate)
+        else:
+            stats["Losses/Value Loss"] = self.practice.improve_values(0.5 * rate if self.crew else rate)
+        return stats
+
+    def _calibrate(self, rows: Rows) -> None:
+        self.mind.scaler.update(rows.entry.x)
+        self.mind.scaler.spread[self.mind.scaler.spread < 1e-3] = (
+            1.0  # it may vary once the agent gets further
+        )
+        self.mind.q.unit.fill_(rows.rewards.abs().max().item() or 1.0)
+
+    def _flights(self, count: int, length: int) -> Rows:
+        return self.journal.unpack(self.journal.stretches(count, length))
+
+    def _readings(self, count: int, length: int) -> Rows:
+        since = self.journal.added - RECENT if length > 1 else 0  # memories go stale
+        return self.journal.unpack(self.journal.stretches(count, length, since))
+
+    def _take_on_pilots(self) -> None:
+        mind, wanted = self.mind, self.settings.goal_inference
+        if not self.expert:
+            rows = self._flights(8192, 2)
+            pairs, table = (~rows.begins).nonzero()[:, 0], self.journal.table[: len(self.journal), :-2]
+            entries = Entry(*table.split(self.journal.widths, 1))
+            mind.goals.survey(
+                rows.entry.x[pairs - 1], rows.entry.x[pairs], entries.x[entries.first[:, 0] > 0]
+            )
+            self.expert = copy.deepcopy(mind)
+        if wanted == "bayes" and not mind.goals.count:
+            raise InputError(
+                f"goal_inference: bayes needs goals that can be listed. {self.spec.behavior} has too many, "
+                "or they change in a way that its state does not explain. Use lstm, and --resume."
+            )
+        wanted = wanted if wanted != "best" else "bayes" if mind.goals.count else "lstm"
+        if mind.inference.name != wanted:
+            mind.infer_by(wanted)
+        pilots = self.casting(LearnedExpert(self.expert))
+        self.names, self.crew = list(pilots), Crew(pilots, mind, len(self.columns), self.seed)
+        # Until their input says otherwise, a person is as likely to fly well as to be any of the others.
+        mind.cast.copy_(torch.arange(KINDS) < len(pilots))
+        mind.cast[self.names.index(EXPERT)] = max(1, len(pilots) - 1)
+        mind.cast /= mind.cast.sum()
+        self.take_seats()
+        self.crewed_from = self.crewed_from or self.step
+        log.info("Flying with %s; goal inference: %s.", ", ".join(self.names), wanted)
+
+    def conclude(self) -> None:
+        """Set each pilot's tolerance from the trial so far, if it has tried them all."""
+        trials, unit = torch.cat(self.trials), self.mind.q.unit.item()
+        self.verdicts = {n: judge(trials[trials[:, 0] == k, 1:], unit) for k, n in enumerate(self.names)}
+        if self.verdicts and all(self.verdicts.values()):
+            alphas = [verdict.alpha for verdict in self.verdicts.values() if verdict]
+            self.mind.alphas[: len(alphas)] = torch.tensor(alphas)
+
+    def state(self) -> dict[str, Any]:
+        if self.crew and len(self.journal):
+            with torch.random.fork_rng([]):  # saving must not change the run
+                self.sample = self.journal.stretches(KEPT_STRETCHES, 32)
+        return super().state() | {
+            "expert": self.expert.saved() if self.expert else None,
+            "pilots": self.names,
+            "crewed_from": self.crewed_from,
+            "updates": self.updates,
+            "episodes": self.episodes,
+            "trials": torch.cat(self.trials),
+            "sample": self.sample,
+        }
+
+    def load(self, state: dict[str, Any], resume: bool) -> None:
+        """A copilot that has learned to fly alone does not learn that again."""
+        self.mind.restore(state["mind"])
+        self.updates, self.sample, self.names = state["updates"], state["sample"], state["pilots"]
+        if state["expert"]:
+            self.expert = self.new_mind()
+            self.expert.restore(state["expert"])
+        if resume:
+            self.step, self.episodes, self.crewed_from = (
+                state["step"],
+                state["episodes"],
+                state["crewed_from"],
+            )
+            if self.progress >= CREWED:
+                self.trials = [state["trials"]]
+        self.take_seats()

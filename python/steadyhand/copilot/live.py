@@ -1,0 +1,134 @@
+"""Fine-tuning a trained copilot with a person in the loop."""
+
+import copy
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from steadyhand.copilot.cockpit import Cockpit
+from steadyhand.copilot.inference import KINDS
+from steadyhand.copilot.journal import Rows
+from steadyhand.copilot.practice import Practice
+from steadyhand.copilot.settings import Settings
+from steadyhand.errors import InputError
+from steadyhand.scenes.spec import MAX_AGENTS, Spec
+from steadyhand.scenes.stream import Decisions, Transitions
+
+PERSON = KINDS - 1
+STEPS_PER_UPDATE, UPDATES_AT_ONCE = 4.0, 20
+VALUE_RATE, READING_RATE = 0.03, 0.3  # as shares of the learning rate
+FIRST_ALPHA, AFTER_FAILURE, AFTER_SUCCESS, MOST_ALPHA = 0.25, 0.7, 0.005, 0.7
+MOST_DECISIONS = 100_000  # of the person's, over all sittings
+
+
+class LiveCopilot(Cockpit):
+    """The person becomes one more kind of pilot. A copy of the mind learns on another thread.
+
+    Half of each batch rehearses the pretraining, so that a few episodes do not wipe it out.
+    """
+
+    def __init__(self, settings: Settings, spec: Spec, seed: int) -> None:
+        super().__init__(settings, spec, seed)
+        self.inherited: dict[str, Any] = {}
+        self.owed, self.unsaved, self.returns = 0.0, False, torch.zeros(MAX_AGENTS)
+        self.flown: list[list[float]] = []  # each episode's return, and its last reward
+        self.helper = ThreadPoolExecutor(1)
+        self.pending: Future[dict[str, float]] | None = None
+
+    def load(self, state: dict[str, Any], resume: bool) -> None:
+        if not len(state["sample"]):
+            raise InputError(
+                "pilot: live needs a copilot that has flown with pilots. Finish training that one first."
+            )
+        self.inherited, mind = state, self.mind
+        mind.restore(state["mind"])
+        if not mind.cast[PERSON]:
+            mind.inference.adopt(PERSON, like=0)
+            mind.cast[PERSON], mind.alphas[PERSON] = mind.cast.sum(), min(FIRST_ALPHA, mind.alphas[0].item())
+            mind.cast /= mind.cast.sum()
+        self.take_seats()
+        self.journal, self.rehearsal = (
+            self.new_journal(MOST_DECISIONS),
+            self.new_journal(len(state["sample"])),
+        )
+        self.rehearsal.extend(state["sample"])
+        if resume:
+            self.step, self.flown = state["step"], state["flown"]
+        if len(state.get("person", ())):
+            self.journal.extend(state["person"])
+        self.student = copy.deepcopy(mind)
+        self.practice = Practice(self.student, self.settings, self._mixed, self._mixed)
+
+    def _mixed(self, count: int, length: int) -> Rows:
+        halves = [journal.stretches(max(1, count // 2), length) for journal in (self.journal, self.rehearsal)]
+        return self.journal.unpack(torch.cat(halves))
+
+    @torch.no_grad()
+    def act(self, decisions: Decisions) -> Tensor:
+        *inputs, slider, _ = self.spec.pilot_columns()
+        x, meant = self.situations(decisions.observations), decisions.observations[:, inputs]
+        first, one = decisions.steps[:, None] == 0, torch.ones(len(x), 1)
+        self.step += len(x)
+        self.returns[decisions.slots[first[:, 0]]] = 0.0
+        actions = self.assist(decisions, x, meant, first, PERSON * one, one)
+        return torch.where(decisions.observations[:, slider, None] > 0, actions, meant)
+
+    def alpha(self, decisions: Decisions, hunch: Tensor) -> Tensor:
+        return self.mind.alpha(hunch, decisions.observations[:, self.spec.pilot_columns()[-2], None])
+
+    def observe(self, transitions: Transitions) -> None:
+        """A failure takes some of the person's tolerance away, and each success gives a little back."""
+        super().observe(transitions)
+        self.returns[transitions.slots] += transitions.rewards
+        self.owed += len(transitions.slots) / (self.settings.steps_per_update or STEPS_PER_UPDATE)
+        over = transitions.terminated | transitions.truncated
+        for slot, last in zip(
+            transitions.slots[over].tolist(), transitions.rewards[over].tolist(), strict=True
+        ):
+            self.flown.append([self.returns[slot].item(), last])
+            alpha = self.mind.alphas[PERSON].item()
+            self.mind.alphas[PERSON] = (
+                min(alpha + AFTER_SUCCESS, MOST_ALPHA) if last > 0 else alpha * AFTER_FAILURE
+            )
+            self.unsaved = True
+
+    def learn(self) -> dict[str, float]:
+        """Never waits, until the run is over."""
+        stats = self._collect() if self.pending and self.pending.done() else {}
+        if self.step >= self.settings.max_steps:
+            self.conclude()
+            self.finished = True
+        elif not self.pending and self.flown and self.owed >= UPDATES_AT_ONCE:
+            self._begin(UPDATES_AT_ONCE)
+        return stats
+
+    def conclude(self) -> None:
+        if self.pending:
+            self._collect()
+        if self.flown and self.owed >= 1:
+            self._begin(int(self.owed))
+            self._collect()
+
+    def _begin(self, updates: int) -> None:
+        self.owed, self.pending = self.owed - updates, self.helper.submit(self._study, updates)
+
+    def _study(self, updates: int) -> dict[str, float]:
+        rate, stats = self.settings.learning_rate, {}
+        for _ in range(updates):
+            stats["Losses/Value Loss"] = self.practice.improve_values(VALUE_RATE * rate)
+            if self.student.inference.stretches:
+                stats["Losses/Goal Inference Loss"] = self.practice.improve_reading(READING_RATE * rate)
+        return stats
+
+    def _collect(self) -> dict[str, float]:
+        assert self.pending
+        stats, self.pending = self.pending.result(), None
+        self.mind.q.load_state_dict(self.student.q.state_dict())
+        self.mind.inference.load_state_dict(self.student.inference.state_dict())
+        return stats
+
+    def state(self) -> dict[str, Any]:
+        self.unsaved = False
+        return self.inherited | super().state() | {"person": self.journal.everything(), "flown": self.flown}

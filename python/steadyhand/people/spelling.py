@@ -1,0 +1,12 @@
+"""Telling a person's name from a path to their recordings."""
+
+from pathlib import Path
+
+
+def is_recording(person: str) -> bool:
+    return person.lower().endswith(".demo") or "/" in person or "\\" in person or Path(person).is_dir()
+
+
+def spelled(person: str) -> str:
+    """A path as it is, and a name in lower case with no spaces."""
+    return person if is_recording(person) else "".join(person.lower().split())

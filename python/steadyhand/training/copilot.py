@@ -1,0 +1,79 @@
+"""A run of `copilot`."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from steadyhand.copilot.learner import Copilot
+from steadyhand.copilot.live import LiveCopilot
+from steadyhand.errors import InputError
+from steadyhand.scenes.policy import Policy
+from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, Spec
+from steadyhand.training.job import REPORT, SUMMARY, Job, Plan, Results, as_json
+from steadyhand.training.pilots import Pilots
+from steadyhand.views.copilot_report import render_report, summary
+
+
+class Training(Job):
+    learner: Copilot | LiveCopilot
+    unfinished = "passes the person's input through"
+
+    def __init__(self, plan: Plan, spec: Spec) -> None:
+        super().__init__(plan, spec)
+        settings = plan.settings
+        spec.require_pilot(self.source)
+        spec.require_state(self.source, settings.goal_indices)
+        if not settings.live:
+            self.learner = Copilot(settings, spec, Pilots(settings, spec, plan.seed), plan.seed)
+        elif plan.resume or plan.init_path:
+            self.learner = LiveCopilot(settings, spec, plan.seed)
+        else:
+            raise InputError("pilot: live fine-tunes a trained copilot. Name one with --initialize-from.")
+
+    def identity(self) -> dict[str, Any]:
+        settings = self.plan.settings
+        return {
+            "goal columns": self.spec.goal_columns(settings.goal_indices),
+            **{key: getattr(settings, key) for key in ("hidden_units", "num_layers")},
+        }
+
+    def load(self, state: dict[str, Any]) -> None:
+        if self.plan.resume and ("flown" in state) != self.plan.settings.live:
+            raise InputError(
+                "A run cannot change between a live pilot and simulated ones. Start a new one from it with "
+                "--initialize-from."
+            )
+        self.learner.load(state, self.plan.resume)
+
+    def policy(self) -> Policy:
+        return self.learner.assistant()
+
+    def observations(self) -> np.ndarray:
+        """Situations like those it has flown in, with random inputs."""
+        learner, scaler = self.learner, self.learner.mind.scaler
+        generator, options = torch.Generator().manual_seed(0), learner.options
+        observations = np.zeros((24, 16, self.spec.observation_size), np.float32)
+        x = scaler.mean + 0.5 * scaler.spread * torch.randn(24, 16, len(scaler.mean), generator=generator)
+        choice = (options.valid * torch.rand(24, 16, *options.valid.shape, generator=generator)).argmax(-1)
+        *inputs, assistance, first = self.spec.pilot_columns()
+        observations[..., learner.columns], observations[..., inputs] = (
+            x[..., : len(learner.columns)],
+            options.action(choice),
+        )
+        observations[..., assistance], observations[0, :, first] = DEFAULT_ASSISTANCE, 1
+        return observations
+
+    def interrupt(self) -> bool:
+        self.learner.conclude()
+        if isinstance(self.learner, LiveCopilot):
+            return True
+        return bool(self.learner.verdicts) and all(self.learner.verdicts.values())
+
+    def wants_checkpoint(self) -> bool:
+        return isinstance(self.learner, LiveCopilot) and self.learner.unsaved
+
+    def results(self) -> Results:
+        facts = summary(self.learner, self.curve)
+        files = {SUMMARY: as_json(facts), REPORT: render_report(self.spec.behavior, facts).encode()}
+        return Results(files, {}, facts["reason"], not facts["assists"])

@@ -1,0 +1,110 @@
+"""The pilots that a copilot's config names: simulated people, clones, and a person's fitted belief."""
+
+from pathlib import Path
+
+import torch
+
+from steadyhand.beliefs.belief import Belief
+from steadyhand.beliefs.learned_world import LearnedWorld
+from steadyhand.bridge.demonstrations import as_play, load_recordings
+from steadyhand.copilot.crew import LearnedExpert
+from steadyhand.copilot.learner import EXPERT
+from steadyhand.copilot.mind import Mind
+from steadyhand.copilot.settings import ANY, MOST_PILOTS, Settings
+from steadyhand.errors import InputError
+from steadyhand.people.clone import Clone
+from steadyhand.people.named import named_person, roles
+from steadyhand.people.person import Idle, Person
+from steadyhand.people.soft_value import SoftValue
+from steadyhand.people.spelling import is_recording
+from steadyhand.scenes import SCENES, find_goal_scene, find_scene
+from steadyhand.scenes.controls import Swap
+from steadyhand.scenes.options import Options
+from steadyhand.scenes.scene import Scene
+from steadyhand.scenes.spec import Spec
+from steadyhand.scenes.world import KnownWorld, World
+from steadyhand.training import checkpoints
+
+EVERYONE = ("laggy", "noisy", "noisy:p=0.6", "sensor", "misguided", "misjudging", "none")
+BELIEVER = "believer"
+
+
+def bundled_scene(spec: Spec) -> Scene | None:
+    """The one with this behavior's name, sensors and actions."""
+    scene = find_scene(spec.behavior) if spec.behavior.lower() in SCENES else None
+    return scene if scene and scene.spec == spec else None
+
+
+class Pilots:
+    """Checks the names and reads the files at once. Calling it, with the learned expert, gives the people."""
+
+    def __init__(self, settings: Settings, spec: Spec, seed: int) -> None:
+        self.spec, self.scene = spec, None if settings.goal_indices else bundled_scene(spec)
+        known = roles(spec, self.scene, Idle(spec.action_size))
+        names = [
+            n
+            for p in settings.pilots
+            for n in ([p] if p != ANY else EVERYONE)
+            if p != ANY or n.partition(":")[0] in known
+        ]
+        self.names = list(dict.fromkeys([BELIEVER] * bool(settings.belief) + names + [EXPERT]))
+        if len(self.names) > MOST_PILOTS + 1:
+            raise InputError(f"The config names {len(self.names) - 1} pilots. Use at most {MOST_PILOTS}.")
+        self.made = {BELIEVER: believer(Path(settings.belief), settings, spec)} if settings.belief else {}
+        for name in filter(is_recording, names):
+            torch.manual_seed(seed)
+            play = as_play(load_recordings(Path(name).expanduser()), spec, settings.goal_indices)
+            self.made[name] = Clone(play, Options(spec.continuous, spec.branches))
+        self(Idle(spec.action_size))
+
+    def __call__(self, expert: Person | None) -> dict[str, Person]:
+        return {n: self.made.get(n) or named_person(n, self.spec, self.scene, expert) for n in self.names}
+
+
+def _checkpoint(path: Path, spec: Spec) -> Path:
+    """From a run's folder, its behavior's, or any file in either."""
+    folder = path if path.is_dir() else path.parent
+    if path.suffix == ".pt":
+        return path
+    return (folder / spec.behavior if (folder / spec.behavior).is_dir() else folder) / checkpoints.LATEST
+
+
+def believer(path: Path, settings: Settings, spec: Spec) -> Person:
+    """The model of a person that a run of inverse_soft_q fitted."""
+    file, goal_columns = _checkpoint(path.expanduser(), spec), spec.goal_columns(settings.goal_indices)
+    if not path.expanduser().exists() or not file.with_name("belief.json").exists():
+        raise InputError(
+            f"belief is {path}, which holds no fitted belief. Name a finished run of inverse_soft_q."
+        )
+    shared = {"trainer_type": "inverse_soft_q", **spec.fingerprint(), "goal columns": goal_columns}
+    identity, state = checkpoints.read(file, shared)
+    world: World
+    if identity["scene"]:
+        world = KnownWorld(find_goal_scene(identity["scene"]))
+    else:
+        options, size = (
+            Options(spec.continuous, spec.branches),
+            len(spec.state_columns(settings.goal_indices)),
+        )
+        world = LearnedWorld(options, size, len(goal_columns))
+        world.goals = state["value"]["world.goals"]
+    value, saved = (
+        SoftValue(world, identity["gamma"], identity["hidden_units"], identity["num_layers"]),
+        state["belief"],
+    )
+    value.load_state_dict(state["value"])
+    return Belief(saved["theta"], saved["delay"], tuple(Swap(*swap) for swap in saved["swaps"])).person(value)
+
+
+def learned_expert(model: Path, spec: Spec) -> tuple[Person, list[int]] | None:
+    """The expert in the checkpoint beside a copilot's model, if any, and the columns that it reads."""
+    file = model.with_suffix("") / checkpoints.LATEST
+    identity, state = checkpoints.read(file, spec.fingerprint()) if file.is_file() else ({}, {})
+    if identity.get("trainer_type") != "copilot" or not state["expert"]:
+        return None
+    goal, others = identity["goal columns"], {*identity["goal columns"], *spec.pilot_columns()}
+    columns = [i for i in range(spec.observation_size) if i not in others]
+    settings = Settings(hidden_units=identity["hidden_units"], num_layers=identity["num_layers"])
+    mind = Mind(len(columns), max(1, len(goal)), Options(spec.continuous, spec.branches), settings)
+    mind.restore(state["expert"])
+    return LearnedExpert(mind), columns + goal

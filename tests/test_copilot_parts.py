@@ -1,0 +1,85 @@
+"""The copilot's pieces, on cases whose answers are known."""
+
+import pytest
+import torch
+from helpers import MIXED
+
+from steadyhand.copilot.goals import Goals
+from steadyhand.copilot.journal import Entry, Journal
+from steadyhand.copilot.tolerances import ALPHAS, judge
+from steadyhand.people.flawed import Flawed
+from steadyhand.people.person import Person
+
+
+def surveyed(anchors, seen):
+    """Episodes with these anchors, where `seen(anchor, position)` is what the goal sensor holds."""
+    torch.manual_seed(0)
+    state = torch.randn(len(anchors), 3)
+    moved = state + 0.1 * torch.randn_like(state)
+    before, after = (torch.cat([s, seen(anchors, s[:, :2])], 1) for s in (state, moved))
+    after[:20, 3:] += 5  # a few jump to another target
+    goals = Goals(3, 2)
+    goals.survey(before, after, before)
+    return goals
+
+
+@pytest.mark.parametrize("seen", [lambda a, p: a, lambda a, p: (a - p) / 4], ids=["absolute", "relative"])
+def test_a_few_targets_are_listed_however_they_are_observed(seen):
+    targets = torch.tensor([[1.0, 2], [-3, 0], [0, 0.5]])
+    goals = surveyed(targets.repeat(200, 1), seen)
+    state = torch.tensor([[0.7, -0.2, 9]])
+    found = sorted((goals.listed + state @ goals.drift).tolist())
+    torch.testing.assert_close(found, sorted(seen(targets, state[:, :2]).tolist()), atol=1e-4, rtol=0)
+
+
+def test_scattered_or_tangled_goals_are_not_listed():
+    assert not surveyed(torch.randn(600, 2), lambda a, p: a - p).count
+    assert not surveyed(torch.ones(600, 2), lambda a, p: (a - 3 * p).sin()).count
+
+
+def test_stretches_follow_one_agent_and_stop_with_its_episode_as_the_ring_turns():
+    journal, slots = Journal(50, [2] + [0] * 7 + [1, 0]), torch.tensor([5, 2, 9])
+    for step in range(41):
+        x, empty = torch.stack([slots, torch.full((3,), step)], 1).float(), torch.zeros(3, 0)
+        journal.decided(slots, Entry(x, *[empty] * 7, torch.full((3, 1), step % 7 == 0), empty))
+        journal.rewarded(slots, x.sum(1), torch.full((3,), step % 7 == 6))
+    copy = Journal(500, journal.widths)
+    copy.extend(journal.stretches(100, 5))
+    for rows in (journal.unpack(journal.stretches(200, 5)), copy.unpack(copy.stretches(200, 5))):
+        x, inside = rows.entry.x, ~rows.begins[1:]
+        assert inside.sum() > 100 and (x.diff(dim=0)[inside] == torch.tensor([0, 1])).all()
+        assert not rows.terminated[:-1][inside].any() and (rows.rewards == x.sum(1)).all()
+
+
+@pytest.mark.parametrize(
+    ("means", "alpha"),
+    [
+        ((100, 100, 99, 80, 100, 0), 0.25),
+        ((100, 100, 100, 100, 100, 100), 1.0),
+        ((50, 60, 70, 80, 90, 100), 1.0),
+    ],
+)
+def test_a_pilot_gets_the_most_say_that_costs_next_to_nothing(means, alpha):
+    torch.manual_seed(0)
+    arms, luck = torch.arange(600) % len(ALPHAS), torch.randn(600)
+    returns = torch.tensor(means)[arms] + 50 * luck + torch.randn(600)
+    trials = torch.stack([arms, returns, luck, torch.zeros(600), torch.ones(600)], 1)
+    assert judge(trials, unit=100).alpha == alpha
+    assert judge(trials[:20], unit=100) is None
+
+
+class Counter(Person):
+    def decide(self, x, mask, generator):
+        return x.expand(-1, 4)
+
+
+@pytest.mark.parametrize(("lag", "noise"), [(0.85, 0), (0, 0.3)])
+def test_flawed_people_err_as_often_as_they_are_told_to(lag, noise):
+    person, n, generator = Flawed(Counter(), MIXED, lag, noise), 4000, torch.Generator().manual_seed(0)
+    mask, memory = torch.tensor([1.0, 1, 0, 1, 1]).expand(n, -1), torch.full((n, 4), 7.0)
+    pressed, _ = person.act(torch.ones(n, 1), mask, memory, torch.zeros(n, dtype=torch.bool), generator)
+    assert (pressed[:, 0] != 1).float().mean() == pytest.approx(lag + noise, abs=0.03)
+    assert not (pressed[:, 2] == 2).any()
+    assert not (
+        person.act(torch.ones(n, 1), mask, memory, torch.ones(n, dtype=torch.bool), generator)[0] == 7
+    ).any()

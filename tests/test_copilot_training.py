@@ -1,0 +1,168 @@
+"""The copilot on a toy scene that it knows nothing about, judged by its exported models."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from helpers import cli, finish, free_port, start, write_build, write_config
+from toy import Puck, Slider, Steered, arrivals, slide
+
+from steadyhand.assist.trial import Arm
+from steadyhand.bridge.contract import Model
+from steadyhand.bridge.export import export
+from steadyhand.bridge.player import serve
+from steadyhand.copilot.learner import Copilot
+from steadyhand.copilot.live import PERSON
+from steadyhand.copilot.settings import Settings
+from steadyhand.errors import InputError
+from steadyhand.people.flawed import Flawed
+from steadyhand.people.person import Idle
+from steadyhand.scenes.stream import play_out
+from steadyhand.training.evaluation import Exported
+from steadyhand.training.pilots import Pilots
+
+SPEC = Puck().spec
+CLUMSY = Flawed(Slider(), SPEC, noise=0.75)
+QUICK = {"goal_indices": [2], "steps_per_update": 40, "batch_size": 128}
+
+
+def copilot(max_steps, **hyperparameters):
+    return {
+        "trainer_type": "copilot",
+        "hyperparameters": hyperparameters,
+        "network_settings": {"hidden_units": 32, "num_layers": 2},
+        "max_steps": max_steps,
+    }
+
+
+def assisted(model, assistance=0.5):
+    model = model if isinstance(model, Model) else Model.load(model)
+    return Arm("assisted", Exported(model, SPEC, "the toy"), assistance)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """Through mlagents-learn. Its pilots are made from an expert that it learns."""
+    folder = tmp_path_factory.mktemp("copilot")
+    config = write_config(folder, {"Puck": copilot(70_000, pilot=["Noisy: p=0.75", "laggy"], **QUICK)})
+    flags = "--run-id=run", "--seed=1", "--base-port", free_port()
+    finish(start("mlagents-learn", config, "--env", write_build(folder, "[Puck(256)]"), *flags))
+    return folder / "results" / "run"
+
+
+def test_a_clumsy_pilot_arrives_and_nobody_arrives_by_a_leak(run):
+    summary, arm = json.loads((run / "Puck" / "summary.json").read_text()), assisted(run / "Puck.onnx")
+    assert (summary["goal_inference"], summary["listed_goals"]) == ("bayes", 2)
+    alone, helped = (slide(CLUMSY, each, episodes=200) for each in (None, arm))
+    assert arrivals(alone) < 0.5 and arrivals(helped) > 0.8
+    assert arrivals(slide(Slider(), arm)) > 0.95
+    assert slide(CLUMSY, assisted(run / "Puck.onnx", 0.0)).override == 0
+
+    model, seen = (
+        Model.load(run / "Puck.onnx"),
+        np.random.default_rng(0).uniform(0, 1, (50, 7)).astype(np.float32),
+    )
+    masks, memory = np.ones((50, 3)), np.zeros((50, model.memory_size), np.float32)
+    seen[:, -1], other = 1, seen * np.float32([1, 1, -1, 1, 1, 1, 0]) + np.float32([0] * 6 + [1])
+    for mine, theirs in zip(model(seen, masks, memory), model(other, masks, memory + 0.5), strict=True):
+        np.testing.assert_array_equal(mine, theirs)  # neither the goal nor leftover memory counts
+
+
+def test_it_follows_a_pilot_who_changes_their_mind(run):
+    class Fickle(Slider):
+        calls = 0
+
+        def decide(self, x, mask, generator):
+            self.calls += 1
+            return super().decide(x * torch.tensor([1, 1, -1 if self.calls < 8 else 1]), mask, generator)
+
+    assert arrivals(slide(Fickle(), assisted(run / "Puck.onnx", 1.0), episodes=32)) > 0.8
+
+
+def test_evaluate_makes_named_pilots_from_the_learned_expert(run, tmp_path):
+    flags = "--env", write_build(tmp_path, "[Puck()]"), "--port", free_port(), "--episodes=60", "--json"
+    figures = cli("evaluate", run / "Puck.onnx", "--person", "noisy:p=0.75", *flags)
+    assert figures["assisted"]["return"] > figures["alone"]["return"] + 0.3
+
+
+def test_live_episodes_are_saved_as_they_end_and_teach_it_a_new_pilot(run, tmp_path):
+    """The stick is reversed, so the trained copilot reads the wrong goal."""
+
+    class Sitting(Steered):
+        def step(self, actions):
+            if self.ticks == 300:
+                raise EOFError
+            self.saved = checkpoint.exists()
+            return super().step(actions)
+
+    settings = copilot(10**6, pilot="live", **QUICK | {"steps_per_update": 5})
+    config = write_config(tmp_path, {"Puck": settings | {"init_path": str(run / "Puck" / "checkpoint.pt")}})
+    checkpoint, port = tmp_path / "results" / "live" / "Puck" / "checkpoint.pt", free_port()
+    process, stage = (
+        start("steadyhand", "train", config, "--run-id=live", "--port", port),
+        Sitting(Slider(True), 8),
+    )
+    with pytest.raises(EOFError):
+        serve([stage], port)
+    assert "Fine-tuned on" in finish(process, code=1) and stage.saved
+    state = torch.load(checkpoint, weights_only=True)["state"]
+    assert len(state["person"]) == state["step"] and state["mind"]["weights"]["cast"][PERSON] > 0
+    models = run / "Puck.onnx", checkpoint.parents[1] / "Puck.onnx"
+    before, after = (slide(Slider(backwards=True), assisted(model), episodes=100).mean for model in models)
+    assert after > before + 0.4
+
+
+def test_an_lstm_reads_goals_that_cannot_be_listed():
+    class Scattered(Puck):
+        def _starts(self, n):
+            return np.c_[self.rng.uniform(-1, 1, (n, 2)), self.rng.uniform(-0.9, 0.9, n)].astype(np.float32)
+
+    settings = Settings(("noisy:p=0.5",), None, "best", (2,), 100_000, 50, 128, hidden_units=32)
+    learner = Copilot(settings, SPEC, Pilots(settings, SPEC, 0), seed=0)
+    play_out(Scattered(256), learner, 0, learner.learn)
+    assert learner.mind.inference.name == "lstm"
+    learner.mind.alphas.zero_()
+    arm = assisted(Model(export(learner.assistant(), SPEC, np.ones((4, 8, 7), np.float32)), "the export"))
+    steered, idle = (
+        slide(who, arm, 200, stage=Scattered()).mean for who in (Flawed(Slider(), SPEC, noise=0.5), Idle(2))
+    )
+    assert steered > idle + 0.3
+
+
+def test_a_belief_from_inverse_soft_q_becomes_a_pilot(lander_run, tmp_path):
+    config = write_config(
+        tmp_path,
+        {"Lander": copilot(12_000, belief=str(lander_run), goal_inference="none", steps_per_update=200)},
+    )
+    cli("train", config, "--scene=lander", "--agents=64", "--run-id=run")
+    folder = tmp_path / "results" / "run"
+    assert torch.load(folder / "Lander" / "checkpoint.pt")["state"]["pilots"] == ["believer", "expert"]
+    assert not json.loads((folder / "Lander" / "summary.json").read_text())[
+        "assists"
+    ]  # it has not been tried
+    assert (
+        cli("evaluate", folder / "Lander.onnx", "--scene=lander", "--person=noisy", "--json")["assisted"][
+            "override"
+        ]
+        == 0
+    )
+
+
+@pytest.mark.parametrize(
+    ("hyperparameters", "cause"),
+    [
+        ({"pilot": "sleepy"}, "no person named 'sleepy'"),
+        ({"pilot": "laggy:p=2"}, "from 0 to 1"),
+        ({"pilot": {"laggy": "p=0.5"}}, "no space after a colon"),
+        ({"pilot": "nowhere.demo"}, "could not be read"),
+        ({"pilot": "live"}, "--initialize-from"),
+        ({"pilot": ["live", "noisy"]}, "flies alone"),
+        ({"belief": "nowhere"}, "holds no fitted belief"),
+        ({"goal_inference": "guess"}, "bayes or lstm or none"),
+    ],
+)
+def test_bad_settings_are_named(tmp_path, hyperparameters, cause):
+    with pytest.raises(InputError, match=cause):
+        cli("train", write_config(tmp_path, {"Lander": copilot(1000, **hyperparameters)}), "--scene=lander")
+    assert not (tmp_path / "results").exists()
