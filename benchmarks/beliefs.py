@@ -2,6 +2,7 @@
 
 import json
 import statistics
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -9,18 +10,23 @@ import typer
 import yaml
 from commands import read_json, run, write_config
 
-from steadyhand.assist.trial import Arm, Trial
+from steadyhand.assist.trial import Arm, Score, Trial
 from steadyhand.bridge.contract import Model
-from steadyhand.bridge.demo import write_demo
-from steadyhand.bridge.demonstrations import as_recording
+from steadyhand.cli.main import app
 from steadyhand.people.named import named_person
 from steadyhand.scenes import find_scene
+from steadyhand.scenes.scene import GoalScene
 from steadyhand.scenes.simulation import Simulation
 from steadyhand.scenes.stream import play_out
 from steadyhand.training.evaluation import Exported, simulate
 
 LANDER = find_scene("lander")
 RECORDED, EVALUATED, COMPETENT = 20, 300, 0.7
+
+
+def run_here(*arguments: object) -> None:
+    """A steadyhand command in this process, which saves its start-up."""
+    app([str(argument) for argument in arguments], standalone_mode=False)
 
 
 def lands_as_believed(person: str, physics: dict[str, float], seed: int) -> float:
@@ -45,6 +51,43 @@ def draw_people(kind: str, count: int, seed: int) -> list[tuple[str, dict[str, f
     return people
 
 
+def refit(
+    value: Path | None,
+    scene: GoalScene,
+    person: str,
+    episodes: int,
+    seed: int,
+    folder: Path,
+    transfer: str = "best",
+    command: Callable[..., object] = run_here,
+) -> Path:
+    """Record a person, and train from the finished run `value`, if any. Gives the behavior's folder."""
+    demo, behavior = folder / "person.demo", scene.spec.behavior
+    flags = f"--seed={seed}", "--force"
+    run_here("record", scene.name, f"--person={person}", f"--episodes={episodes}", f"--out={demo}", *flags)
+    start = {}
+    if value:
+        start["init_path"] = str(value / behavior / "checkpoint.pt")
+        start["network_settings"] = read_config(value, behavior)["network_settings"]
+    hyperparameters = {"demo_path": str(demo), "scene": scene.name, "transfer": transfer}
+    config = write_config(folder / "config.yaml", behavior, hyperparameters, **start)
+    place = f"--run-id={folder.name}", f"--results-dir={folder.parent}"
+    command("train", config, f"--scene={scene.name}", *place, *flags)
+    return folder / behavior
+
+
+def play(
+    scene: GoalScene, person: str, model: Path | None, episodes: int, seed: int, keep: bool = False
+) -> Score:
+    """With the model that belongs to a behavior's folder, or alone."""
+    policy = model and Exported(Model.load(model.with_suffix(".onnx")), scene.spec, scene.name)
+    return simulate(scene, named_person(person, scene.spec, scene), Arm(person, policy), episodes, seed, keep)
+
+
+def covered(belief: dict, physics: dict[str, float]) -> list[bool]:
+    return [belief[name]["low"] <= true <= belief[name]["high"] for name, true in physics.items()]
+
+
 def main(
     value: Path = Path("results/quickstart"),
     kind: str = "misguided",
@@ -54,35 +97,17 @@ def main(
 ) -> None:
     """`value` is a finished lander run, such as quickstart's."""
     torch.set_num_threads(1)
-    folder, rows = value.with_name(f"beliefs-{kind}-{transfer}"), []
-    trained = read_config(value)
+    folder, rows, seconds = value.with_name(f"beliefs-{kind}-{transfer}"), [], []
+
+    def timed(*arguments: object) -> None:
+        seconds.append(run("steadyhand", *arguments)[1])
+
     for number, (person, physics, believed) in enumerate(draw_people(kind, people, seed), seed + 1):
-        who, demo = named_person(person, LANDER.spec, LANDER), folder / f"{number}.demo"
-        write_demo(
-            demo, as_recording(simulate(LANDER, who, Arm("alone"), RECORDED, number, True).shown, LANDER.spec)
-        )
-        config = write_config(
-            folder / f"{number}.yaml",
-            "Lander",
-            {"demo_path": str(demo), "scene": "lander", "transfer": transfer},
-            init_path=str(value / "Lander" / "checkpoint.pt"),
-            network_settings=trained["network_settings"],
-        )
-        flags = (
-            "--scene=lander",
-            f"--run-id={number}",
-            f"--results-dir={folder}",
-            f"--seed={number}",
-            "--force",
-        )
-        seconds = run("steadyhand", "train", config, *flags)[1]
-        belief, summary = (
-            read_json(folder / str(number) / "Lander" / f"{name}.json") for name in ("belief", "summary")
-        )
-        model = Exported(Model.load(folder / str(number) / "Lander.onnx"), LANDER.spec, "the lander")
+        fitted = refit(value, LANDER, person, RECORDED, number, folder / str(number), transfer, timed)
+        belief = read_json(fitted / "belief.json")
         alone, assisted = (
-            simulate(LANDER, who, arm, EVALUATED, 10_000 + number).figures(LANDER)
-            for arm in (Arm("alone"), Arm("assisted", model))
+            play(LANDER, person, model, EVALUATED, 10_000 + number).figures(LANDER)
+            for model in (None, fitted)
         )
         rows.append(
             {
@@ -91,22 +116,20 @@ def main(
                 "alone": alone["success"],
                 "assisted": assisted["success"],
                 "override": assisted["override"],
-                "exported": summary["exported"],
-                "seconds": round(seconds, 1),
+                "exported": read_json(fitted / "summary.json")["exported"],
+                "seconds": round(seconds[-1], 1),
                 "errors": [
                     round(abs(belief[name]["estimate"] / true - 1), 3) for name, true in physics.items()
                 ],
-                "covered": [
-                    belief[name]["low"] <= true <= belief[name]["high"] for name, true in physics.items()
-                ],
+                "covered": covered(belief, physics),
             }
         )
         print(json.dumps(rows[-1]), flush=True)
     summarize(rows)
 
 
-def read_config(run_folder: Path) -> dict:
-    return yaml.safe_load((run_folder / "configuration.yaml").read_text())["behaviors"]["Lander"]
+def read_config(run_folder: Path, behavior: str = "Lander") -> dict:
+    return yaml.safe_load((run_folder / "configuration.yaml").read_text())["behaviors"][behavior]
 
 
 def summarize(rows: list[dict]) -> None:

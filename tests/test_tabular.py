@@ -7,7 +7,7 @@ import pytest
 import torch
 from helpers import cli, write_config
 
-from steadyhand.beliefs.rewards import best_policy, expected_return, infer_rewards
+from steadyhand.beliefs.rewards import expected_return, infer_rewards, plan
 from steadyhand.beliefs.tabular import fit_belief, transfer_scores
 from steadyhand.errors import InputError
 from steadyhand.people.tabular import Problem
@@ -69,10 +69,10 @@ def test_rewards_are_found_through_the_belief_and_not_without_it():
     assert transfer_scores(belief.dynamics, problem.dynamics).argmax(-1).tolist() == [[1, 0]] * 7
 
     def earned(dynamics):
-        plan = best_policy(Problem(problem.dynamics, infer_rewards(dynamics, counts[unknown])))
-        return expected_return(problem[unknown], plan)[0, :4].mean().item()
+        actions = plan(Problem(problem.dynamics, infer_rewards(dynamics, counts[unknown])))
+        return expected_return(problem[unknown], actions)[0, :4].mean().item()
 
-    best = expected_return(problem[unknown], best_policy(problem[unknown]))[0, :4].mean().item()
+    best = expected_return(problem[unknown], plan(problem[unknown]))[0, :4].mean().item()
     assert earned(belief.dynamics) == pytest.approx(best, rel=0.01) and earned(problem.dynamics) < 0 < best
 
 

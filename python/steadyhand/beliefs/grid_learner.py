@@ -109,7 +109,9 @@ class GridSoftQ:
         problem, counts = self.problem, tally(self.play.x, self.play.inputs)
         held_out, belief = held_out_scores(problem, self.play), fit_belief(problem, counts)
         self.scores = transfer_scores(belief.dynamics, problem.dynamics)
-        moves = self.scores[:CELLS].argmax(-1)
+        moves = (self.scores[:CELLS] + 1e-3 * belief.shared).argmax(
+            -1
+        )  # two moves leave the grid at a corner
         self.intent = Intent(moves, sureness(problem, counts, belief, moves) >= SURE, held_out, belief.noise)
         if held_out["belief"] <= held_out["real"]:
             self.findings = Findings(reason=unexplained(held_out))

@@ -84,7 +84,7 @@ def _grid(learner: GridSoftQ) -> Kind:
     intent = learner.intent
     assert intent
     belief: Parameters = {
-        f"cell {cell % SIDE},{cell // SIDE}: {pressed} means {MOVES[intent.moves[cell, i]]}": {
+        f"cell {cell % SIDE},{cell // SIDE}: {pressed} {_meaning(cell, int(intent.moves[cell, i]))}": {
             "estimate": 1,
             "low": int(intent.sure[cell, i]),
             "high": 1,
@@ -100,6 +100,11 @@ def _grid(learner: GridSoftQ) -> Kind:
     }
     summary = {"decisions": len(learner.play), "held_out_log_likelihood": intent.held_out}
     return Kind("belief_grid.html", belief, summary, page)
+
+
+def _meaning(cell: int, move: int) -> str:
+    (y, x), last = divmod(cell, SIDE), SIDE - 1
+    return "leaves the grid" if (x == 0, x == last, y == 0, y == last)[move] else f"means {MOVES[move]}"
 
 
 def _online(learner: OnlineSoftQ) -> Kind:

@@ -1,0 +1,67 @@
+"""One seed of navigation's experiments: the dynamics of people who ignore inertia, and their assistance."""
+
+from functools import partial
+from pathlib import Path
+
+import torch
+from beliefs import covered, play, read_config, refit
+from commands import read_json
+
+from steadyhand.beliefs import amortized
+from steadyhand.beliefs.estimate import estimate
+from steadyhand.beliefs.grounds import KnownGround
+from steadyhand.beliefs.settings import Settings
+from steadyhand.bridge.demonstrations import as_play, as_recording
+from steadyhand.scenes import find_scene
+from steadyhand.scenes.scale import Shares
+from steadyhand.training import checkpoints
+
+SCENE = find_scene("navigation")
+EPISODES, EVALUATED = (5, 20, 100), 200
+NO_INERTIA = dict.fromkeys(SCENE.physics, 0.0)
+
+
+def error(belief: dict, physics: dict[str, float]) -> float:
+    """The Frobenius norm of the error in [A B], where (p′, v′) = A (p, v) + B u on both axes."""
+    a1, a2, b = (belief[name]["estimate"] - true for name, true in physics.items())
+    return (2 * (a1**2 + a2**2 + 2 * b**2)) ** 0.5
+
+
+def fitted(value: Path, physics: dict[str, float], episodes: int, seed: int, together: bool = True) -> dict:
+    """The trainer's fit alone, with no trial and no export."""
+    torch.manual_seed(seed)
+    network = read_config(value, "Navigation")["network_settings"]
+    ground = KnownGround(SCENE, Settings(**{key: network[key] for key in ("hidden_units", "num_layers")}))
+    ground.value.load_state_dict(checkpoints.load(value / "Navigation" / checkpoints.LATEST, {})["value"])
+    ground.value.world.scale = Shares()
+    ground.value.world.scale.together = together
+    person = "misguided:" + ",".join(f"{name}={share}" for name, share in physics.items())
+    recording = as_recording(play(SCENE, person, None, episodes, seed, keep=True).shown, SCENE.spec)
+    recorded, polish = as_play([recording], SCENE.spec), partial(amortized.polish, ground=ground)
+    belief = estimate(ground.value, recorded, amortized.fit, polish).parameters
+    return {"error": error(belief, physics), "covered": covered(belief, physics)}
+
+
+def study(value: Path, seed: int, folder: Path) -> dict:
+    found = {}
+    for person in ("misguided", "direct"):
+        run = refit(value, SCENE, person, EPISODES[-1], seed, folder / person)
+        belief = read_json(run / "belief.json")
+        alone, assisted = (
+            play(SCENE, person, m, EVALUATED, 10_000 + seed).figures(SCENE) for m in (None, run)
+        )
+        found[person] = {
+            "error": error(belief, NO_INERTIA),
+            "covered": covered(belief, NO_INERTIA),
+            "alone": alone["success"],
+            "assisted": assisted["success"],
+            "momentum called loose": "momentum" in read_json(run / "summary.json")["loose"],
+        }
+    fewer = [fitted(value, NO_INERTIA, n, seed)["error"] for n in EPISODES[:-1]]
+    shares = torch.rand(50, 3, generator=torch.Generator().manual_seed(seed))
+    other = dict(zip(SCENE.physics, shares[~SCENE.hopeless(shares)][0].tolist(), strict=True))
+    return found | {
+        "curve": [*fewer, found["misguided"]["error"]],
+        "kept apart": fitted(value, NO_INERTIA, EPISODES[-1], seed, together=False),
+        "random belief": fitted(value, other, EPISODES[-1], seed),
+    }
