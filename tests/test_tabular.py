@@ -1,6 +1,8 @@
 """Beliefs and rewards in problems small enough to list, and the grid world through the commands."""
 
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -123,3 +125,10 @@ def test_few_recordings_leave_a_belief_for_each_cell_in_doubt(tmp_path):
 def test_settings_that_tables_have_no_use_for_are_refused(tmp_path):
     with pytest.raises(InputError, match="cannot honour transfer: goal together with scene: gridworld"):
         train(tmp_path, "expert", 20, transfer="goal")
+
+
+def test_the_manual_s_example_prints_what_it_says(capsys):
+    page = (Path(__file__).parents[1] / "docs" / "reward-inference.md").read_text(encoding="utf-8")
+    example = page.split("```python")[1].split("```")[0]
+    exec(example, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"# (tensor\(.*\)):", example)

@@ -14,7 +14,7 @@ from steadyhand.beliefs.choice import SHOWN, Findings, Recipe, choose, unexplain
 from steadyhand.beliefs.grounds import CHECKS, require_same_moves
 from steadyhand.beliefs.replay import Steps
 from steadyhand.beliefs.settings import Settings
-from steadyhand.beliefs.tabular import TabularBelief, fit_belief, log_chances, transfer_scores
+from steadyhand.beliefs.tabular import fit_belief, log_chances, transfer_scores
 from steadyhand.people.play import Play
 from steadyhand.people.tabular import Problem
 from steadyhand.people.walker import Walker, grid_problem, tally
@@ -52,20 +52,19 @@ def held_out_scores(problem: Problem, play: Play) -> dict[str, float]:
     return {name: ((test * each).sum() / test.sum()).item() for name, each in logs.items()}
 
 
-def sureness(problem: Problem, counts: Tensor, belief: TabularBelief, moves: Tensor) -> Tensor:
+def sureness(problem: Problem, counts: Tensor, shared: Tensor, moves: Tensor) -> Tensor:
     """The posterior chance that each control is believed to lead where `moves` does.  -> [cells, A].
 
     It weighs all Aᴬ ways to give a cell's controls their moves, under a prior that follows the shared table
     as far as the cells do. States are judged by their real values, which a permutation leaves as they are.
     """
-    assert belief.shared is not None
     controls, noises = torch.arange(len(MOVES)), torch.logspace(-1, 1, 9)
     ways, q = torch.cartesian_prod(*[controls] * len(MOVES)), problem.logits(problem.solve())[:, :CELLS]
     logs = torch.stack(
         [(counts[:, :CELLS, None] * log_chances(q[..., ways] / n)).sum((0, 3)) for n in noises]
     )
     exceptions = torch.tensor(EXCEPTIONS)[:, None, None]
-    usual = torch.where(ways == belief.shared.argmax(1), 1 - exceptions, exceptions / (len(MOVES) - 1))
+    usual = torch.where(ways == shared.argmax(1), 1 - exceptions, exceptions / (len(MOVES) - 1))
     joint = (logs[:, None] + usual.log().sum(-1)[:, None]).flatten(0, 1)  # [noises · exceptions, cells, ways]
     posterior = torch.einsum("h,hsw->sw", joint.logsumexp(-1).sum(1).softmax(0), joint.softmax(-1))
     reached = problem.dynamics[:CELLS].argmax(-1)
@@ -79,10 +78,8 @@ class GridSoftQ:
         torch.manual_seed(seed)
         self.spec, self.play, self.seed, self.scene = spec, play, seed, Gridworld()
         self.problem, self.world = grid_problem(settings.gamma), KnownWorld(self.scene)
-        self.columns, self.seen_columns = (
-            spec.situation_columns(),
-            spec.state_columns() + spec.pilot_columns(),
-        )
+        self.columns = spec.situation_columns()
+        self.seen_columns = spec.state_columns() + spec.pilot_columns()
         self.step, self.checked, self.finished = 0, 0, False
         self.findings, self.scores = Findings(), transfer_scores(self.problem.dynamics, self.problem.dynamics)
         self.intent: Intent | None = None
@@ -108,11 +105,12 @@ class GridSoftQ:
         log.info("Fitting the belief to %d recorded decisions.", len(self.play))
         problem, counts = self.problem, tally(self.play.x, self.play.inputs)
         held_out, belief = held_out_scores(problem, self.play), fit_belief(problem, counts)
-        self.scores = transfer_scores(belief.dynamics, problem.dynamics)
-        moves = (self.scores[:CELLS] + 1e-3 * belief.shared).argmax(
-            -1
-        )  # two moves leave the grid at a corner
-        self.intent = Intent(moves, sureness(problem, counts, belief, moves) >= SURE, held_out, belief.noise)
+        assert belief.shared is not None
+        # At a corner two moves leave the grid, and the shared table settles the tie.
+        self.scores = transfer_scores(belief.dynamics, problem.dynamics) + 1e-3 * belief.shared
+        moves = self.scores[:CELLS].argmax(-1)
+        sure = sureness(problem, counts, belief.shared, moves) >= SURE
+        self.intent = Intent(moves, sure, held_out, belief.noise)
         if held_out["belief"] <= held_out["real"]:
             self.findings = Findings(reason=unexplained(held_out))
             return

@@ -23,6 +23,7 @@ from steadyhand.scenes.spec import Spec
 STEADY = 0.5  # the noise of the people that assistants are tried on
 CORRECT_NOISES, MISGUIDED_NOISE = (0.6, 1.5, 4.0), 0.8  # of the kinds that the posterior is over
 SITUATIONS, UPDATES, BATCH, RATE = 24_000, 2000, 256, 3e-3
+MOST_CHANCES = 1 << 26  # kept to train the reader on
 CROWD, KNOWN_EPISODES, LIVE_EPISODES = 256, 128, 64
 
 log = logging.getLogger(__name__)
@@ -52,7 +53,9 @@ class OnlineSoftQ(ValueLearner):
 
     def conclude(self) -> None:
         log.info("Learning how %d kinds of people steer.", KINDS)
-        x, world = self.ground.typical(SITUATIONS), self.value.world
+        world = self.value.world
+        x = self.ground.typical(min(SITUATIONS, MOST_CHANCES // (KINDS * world.options.valid.numel())))
+        # The posterior also asks what each kind would do here for a goal that is not theirs.
         x[::2, world.state_size :] = world.goals[torch.randint(len(world.goals), (len(x[::2]),))]
         misguided = self.ground.beliefs(KINDS - len(CORRECT_NOISES), seed=0)
         physics = torch.cat([torch.ones(len(CORRECT_NOISES), len(world.physics)), misguided])
