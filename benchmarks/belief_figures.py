@@ -2,9 +2,9 @@
 
 import json
 import logging
-import resource
 import time
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ProcessPoolExecutor
 from importlib.resources import files
 from multiprocessing import get_context
 from pathlib import Path
@@ -16,11 +16,14 @@ import numpy as np
 import torch
 import typer
 from beliefs import LANDER, run_here
+from commands import read_json
 from matplotlib.figure import Figure
 
+from steadyhand.files import write_atomically
 from steadyhand.logs import show_logs
 from steadyhand.views.page import BAD, BLUE, GOOD, GREY, NEITHER, plain
 
+CONFIGS = {"navigation": "navigation_inverse_soft_q.yaml", "lander": "lander_online.yaml"}
 MIX_UPS = {"one permutation": False, "a permutation for each cell": True}
 
 
@@ -30,31 +33,50 @@ def quiet() -> None:
     logging.disable(logging.WARNING)
 
 
-def train(scene: str, config: str, folder: Path, seed: int) -> Path:
+def train(scene: str, config: str, folder: Path, seed: int) -> None:
     path = files("steadyhand_trainers.configs") / config
     place = f"--run-id={scene}", f"--results-dir={folder}", "--force"
     run_here("train", path, f"--scene={scene}", f"--seed={seed}", *place)
-    return folder / scene
 
 
-def measure(folder: Path, seeds: range, workers: int) -> dict:
-    """One value network for each scene, and one online model, serve all seeds."""
+def kept(path: Path, resume: bool, job: Callable, *arguments: object) -> dict:
+    """A job's result and CPU seconds, saved so that --resume need not measure them again."""
+    if not (resume and path.exists()):
+        began, result = time.process_time(), job(*arguments)
+        write_atomically(
+            path, json.dumps({"result": result, "seconds": time.process_time() - began}).encode()
+        )
+    return read_json(path)
+
+
+def measure(folder: Path, seeds: range, workers: int, resume: bool) -> tuple[dict, float]:
+    """Results and CPU seconds. One value network for each scene, and one online model, serve all seeds."""
     with ProcessPoolExecutor(workers, get_context("spawn"), quiet) as pool:
-        lander = pool.submit(train, "lander", "lander_online.yaml", folder, seeds[0])
-        navigation = pool.submit(train, "navigation", "navigation_inverse_soft_q.yaml", folder, seeds[0])
+        submitted = []
+
+        def submit(name: str, job: Callable, *arguments: object) -> Future:
+            submitted.append(pool.submit(kept, folder / f"{name}.json", resume, job, *arguments))
+            return submitted[-1]
+
+        values = {
+            scene: submit(scene, train, scene, config, folder, seeds[0]) for scene, config in CONFIGS.items()
+        }
         jobs = {
-            name: [pool.submit(grid_study.study, s, each, folder / f"grid-{each:d}-{s}") for s in seeds]
+            name: [
+                submit(f"grid-{each:d}-{s}", grid_study.study, s, each, folder / f"grid-{each:d}-{s}")
+                for s in seeds
+            ]
             for name, each in MIX_UPS.items()
         }
-        for name, study, value in (
-            ("navigation", navigation_study, navigation),
-            ("lander", lander_study, lander),
-        ):
-            jobs[name] = [pool.submit(study.study, value.result(), s, folder / f"{name}-{s}") for s in seeds]
-        found = {name: [job.result() for job in each] for name, each in jobs.items()}
-        worst = min(people(found), key=lambda person: person["alone"]["success"])["person"]
-        models = None, lander.result() / "Lander"
-        return found | {"flights": list(pool.map(lander_study.flights, [worst] * 2, models))}
+        for scene, study in {"navigation": navigation_study.study, "lander": lander_study.study}.items():
+            values[scene].result()
+            jobs[scene] = [
+                submit(f"{scene}-{s}", study, folder / scene, s, folder / f"{scene}-{s}") for s in seeds
+            ]
+        found = {name: [job.result()["result"] for job in each] for name, each in jobs.items()}
+    worst = min(people(found), key=lambda person: person["alone"]["success"])["person"]
+    found["flights"] = [lander_study.flights(worst, model) for model in (None, folder / "lander" / "Lander")]
+    return found, sum(job.result()["seconds"] for job in submitted)
 
 
 def people(found: dict) -> list[dict]:
@@ -162,15 +184,13 @@ def main(
     results: Path = Path("results/beliefs"),
     docs: Path = Path("docs"),
     seeds: int = 10,
-    first_seed: int = 100,
+    first_seed: int = 200,
     workers: int = 2,
-    redraw: bool = False,
+    resume: bool = False,
 ) -> None:
-    """Run it in a checkout's root. With --redraw, the last measurements are drawn again."""
-    began, saved = time.perf_counter(), results / "measurements.json"
-    if not redraw:
-        saved.write_text(json.dumps(measure(results, range(first_seed, first_seed + seeds), workers)))
-    found = json.loads(saved.read_text())
+    """Run it in a checkout's root. --resume keeps what has been measured."""
+    began = time.perf_counter()
+    found, seconds = measure(results, range(first_seed, first_seed + seeds), workers, resume)
     figure_2(found, docs / "beliefs-figure-2.png")
     figure_3(found, docs / "beliefs-figure-3.png")
     tables = {name: found[name] for name in (*MIX_UPS, "navigation")}
@@ -180,8 +200,7 @@ def main(
         tell(rows)
     alone, own, online = (column(people(found), arm, "success").mean() for arm in ("alone", "own", "online"))
     print(f"The online model closes {(online - alone) / (own - alone):.0%} of the gap that own models close.")
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(f"{time.perf_counter() - began:.0f} s, and {used.ru_utime + used.ru_stime:.0f} CPU-seconds.")
+    print(f"{time.perf_counter() - began:.0f} s on the clock; the jobs took {seconds:.0f} CPU-seconds.")
 
 
 if __name__ == "__main__":

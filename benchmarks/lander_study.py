@@ -5,7 +5,7 @@ from pathlib import Path
 from beliefs import LANDER, RECORDED, covered, draw_people, play, refit
 from commands import read_json
 
-PEOPLE, EVALUATED, SHOWN = 2, 200, 20
+PEOPLE, EVALUATED, SHOWN = 2, 100, 20
 
 
 def study(online: Path, seed: int, folder: Path) -> dict:

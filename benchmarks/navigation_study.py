@@ -17,7 +17,7 @@ from steadyhand.scenes.scale import Shares
 from steadyhand.training import checkpoints
 
 SCENE = find_scene("navigation")
-EPISODES, EVALUATED = (5, 20, 100), 200
+EPISODES, EVALUATED = (10, 60, 300), 100
 NO_INERTIA = dict.fromkeys(SCENE.physics, 0.0)
 
 

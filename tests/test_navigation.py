@@ -7,6 +7,8 @@ import torch
 from helpers import cli, trainer, write_config
 
 from steadyhand.beliefs import online, value_learner
+from steadyhand.beliefs.belief import Belief
+from steadyhand.beliefs.choice import Recipe
 from steadyhand.errors import InputError
 from steadyhand.people import planner
 from steadyhand.scenes import find_scene
@@ -77,6 +79,15 @@ def test_one_model_with_no_recordings_helps_only_those_who_need_it(train, monkey
     assert idle["assisted"]["success"] < 0.3  # the goal is the person's to tell
     assert "How soon it is sure" in (folder / "report.html").read_text()
     assert not (folder / "belief.json").exists()
+
+
+def test_the_input_stands_when_every_action_ends_the_same_way():
+    assistant = Recipe("goal", 0.3).build(
+        list(range(7)), planner.shipped_planner("navigation"), Belief.real(3)
+    )
+    doomed = torch.tensor([0.99, 0.5, 0.05, 0.0, 0.0, 0.5, 1.0]).repeat(200, 1)
+    doomed[:, 1], doomed[:, 4] = torch.linspace(0.1, 0.9, 200), torch.arange(200) % 5
+    assert torch.equal(assistant(doomed, torch.ones(200, 5), torch.zeros(200, 49))[0], doomed[:, 4:5])
 
 
 def test_online_calibration_refuses_recordings_that_it_would_ignore(train):

@@ -12,6 +12,7 @@ from steadyhand.scenes.world import World
 
 CHANGE_OF_MIND = 1e-3  # the chance, each decision, that the person picks a goal afresh
 LEAST_LAPSE = 0.05  # no single input rules a goal out
+TIE = 0.01  # of τ: far above rounding, and far below any preference
 
 
 def bayes(posterior: Tensor, likelihood: Tensor) -> Tensor:
@@ -24,6 +25,11 @@ def evidence(chances: Tensor, options: Options, meant: Tensor) -> Tensor:
     """The input's likelihood under each of H hypotheses, summing to 1.  [N, H, G, K], [N, A] -> [N, H]."""
     likelihood = (chances * options.one_hot(options.nearest(meant))[:, None]).sum(-1) + 1e-6
     return likelihood.log().sum(-1).softmax(-1)
+
+
+def corrected(q: Tensor, distance: Tensor, allowed: Tensor, alpha: Tensor) -> Tensor:
+    """The tolerance rule, with ties going to the input. Before a certain crash, Q differs only by rounding."""
+    return nearest_good(q - TIE * distance, distance, allowed, alpha)
 
 
 class EveryGoal:
@@ -67,4 +73,4 @@ class GoalTransfer(Transfer):
             posterior = bayes(memory[:, : self.goal_count], evidence(chances, options, meant))
             q = (posterior[..., None, None] * real).sum(1)
             memory = torch.cat([posterior, line], 1) if person.delay else posterior
-        return nearest_good(q, distance, allowed, tolerance(assistance, self.alpha)), memory
+        return corrected(q, distance, allowed, tolerance(assistance, self.alpha)), memory

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from steadyhand.assist.assistant import Transfer
-from steadyhand.assist.goal_transfer import LEAST_LAPSE, EveryGoal, bayes, evidence
-from steadyhand.assist.tolerance import nearest_good, tolerance
+from steadyhand.assist.goal_transfer import LEAST_LAPSE, EveryGoal, bayes, corrected, evidence
+from steadyhand.assist.tolerance import tolerance
 from steadyhand.people.person import choice_probabilities
 from steadyhand.people.soft_value import SoftValue, mlp
 from steadyhand.scenes.world import World
@@ -56,4 +56,4 @@ class OnlineTransfer(Transfer):
         goals, sureness = marginals(memory, self.goal_count)
         q = (goals[..., None, None] * self.value.q(x, self.real)).sum(1)
         alpha = 1 - sureness * (1 - tolerance(assistance, self.alpha))
-        return nearest_good(q, options.distance(meant), allowed, alpha), memory
+        return corrected(q, options.distance(meant), allowed, alpha), memory
