@@ -4,6 +4,7 @@ Success is coming to rest between the flags. `--people` names real play, as huma
 """
 
 import itertools
+import os
 from pathlib import Path
 
 import gymnasium
@@ -124,7 +125,8 @@ def main(
     settings["network_settings"] = {"hidden_units": 64, "num_layers": 4}
     if not trained:
         config = write_config(folder / f"{name}.yaml", "Box2D", {"pilot": pilots}, **settings)
-        print(f"Training took {train(config, name, stage, 'steadyhand', '--seed', seed):.0f} s.")
+        seconds = train(config, name, stage, "steadyhand", "--seed", seed)
+        print(f"Training took {seconds:.0f} s; scene and trainer used {sum(os.times()[:4]):.0f} s of CPU.")
     print(read_json(folder / name / "Box2D" / "summary.json")["reason"])
 
     model = folder / name / "Box2D.onnx"
@@ -136,10 +138,11 @@ def main(
     cast |= {
         f"scripted, {pilot}": named_person(pilot, stage.spec, None, Scripted(stage)) for pilot in pilots[:2]
     }
-    cast |= {"cloned people": find_person(pilot, stage.spec, None, seed + 100) for pilot in pilots[2:]}
+    if people:
+        cast["cloned people"] = find_person(pilots[-1], stage.spec, None, seed + 100)
     print(f"{'success / crash':<24}{'assisted':>15}{'alone':>17}")
     for label, person in cast.items():
-        arms = (assisted, episodes), (Arm("alone"), episodes // 4)
+        arms = (assisted, episodes if label in pilots else episodes // 4), (Arm("alone"), episodes // 8)
         print(f"{label:<24}", *(fly(stage, person, *arm, 100 + seed) for arm in arms), sep="  ", flush=True)
 
 

@@ -63,9 +63,7 @@ def trained(folder: Path, scene: str, seed: int, **changes: str) -> Path:
         seconds = run(
             "steadyhand", "train", write_config(folder / f"{name}.yaml", behavior, **settings), *flags
         )[1]
-        print(
-            f"{name} trained in {seconds:.0f} s, of which {sum(os.times()[2:4]) - sum(before[2:4]):.0f} s of CPU."
-        )
+        print(f"{name} trained in {seconds:.0f} s; {sum(os.times()[2:4]) - sum(before[2:4]):.0f} s of CPU.")
     return folder / name / f"{behavior}.onnx"
 
 

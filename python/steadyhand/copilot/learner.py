@@ -21,7 +21,7 @@ from steadyhand.scenes.spec import MAX_AGENTS, Spec
 from steadyhand.scenes.stream import Decisions, Transitions
 
 SOLO, CREWED = 0.3, 0.8  # where these parts of the run end, as shares of max_steps
-UPDATES = 16_000  # spread over both, unless steps_per_update says otherwise
+UPDATES, MOST_STEPS = 16_000, 100  # by default so many are spread over both, or one for so many steps
 READING_EVERY, READING_HEAD_START, RECENT = 3, 0.05, 200_000  # in updates; of the run; in steps
 KEPT_STRETCHES = 512  # in a checkpoint
 EXPERT = "expert"
@@ -38,7 +38,9 @@ class Copilot(Cockpit):
         self.expert: Mind | None = None  # the mind as it was when it had learned to fly alone
         self.crew: Crew | None = None
         self.practice = Practice(self.mind, settings, self._flights, self._readings)
-        self.steps_per_update = settings.steps_per_update or max(1.0, CREWED * settings.max_steps / UPDATES)
+        self.steps_per_update = settings.steps_per_update or min(
+            max(1.0, CREWED * settings.max_steps / UPDATES), MOST_STEPS
+        )
         self.enough = min(20_000, settings.buffer_size, max(200, settings.max_steps // 50))
         self.owed, self.updates, self.crewed_from = 0.0, 0, 0
         self.flying = torch.zeros(MAX_AGENTS, dtype=torch.bool)  # whether a slot's pilot has boarded
