@@ -33,6 +33,10 @@ class Habit(NamedTuple):
 NO_HABIT = Habit(np.zeros(0), np.zeros((0, 9)), np.zeros((0, 0, 9)), np.zeros((0, 9, 9)))
 
 
+def habit_shapes(phases: int) -> list[tuple[int, ...]]:
+    return [(TRUSTS,), (phases, 9), (NONE + 1, NONE + 1, 9), (len(RATES), 9, 9)]
+
+
 class Memory(NamedTuple):
     last: np.ndarray  # [walkers, 2] a₋₂ and a₋₁
     traces: np.ndarray  # [walkers, traces, 9]

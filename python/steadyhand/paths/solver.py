@@ -19,6 +19,7 @@ from steadyhand.paths.moves import MOVES
 from steadyhand.paths.sweeps import PAD
 
 BLOCK_CELLS = 1 << 20  # a journey with no more is held whole
+NEAR = 16  # cells; a shorter way needs no tilt
 LEAST_LOG = -100.0  # of a reward, below the best cell's
 
 
@@ -63,7 +64,8 @@ class Journey:
         self.start, self.arrivals = start + self.shift, np.append(self.phases[0], self.phases)
         self.windows = np.stack([low + self.shift, high + self.shift], 2).reshape(-1, 4)
         weights = field.moves[phases]
-        tilt = _tilt(weights.mean(0), (goal - start) / steps)
+        far = np.abs(goal - start).max() > NEAR
+        tilt = _tilt(weights.mean(0), (goal - start) / steps) if far else np.zeros(2)
         self.weights, self.sums = weights * np.exp(MOVES @ tilt), np.empty(steps + 1)
 
         shape = high.max(0) - self.corner + 2 * PAD

@@ -69,19 +69,21 @@ class Timed:
 
         The Hessian is the counts' covariance, which a few sampled routes give closely enough to aim a step.
         """
-        field, samples = self.field(weights), int(np.clip(SAMPLES // len(legs), LEAST_SAMPLES, MOST_SAMPLES))
+        field, stride = self.field(weights), -(-len(legs) * LEAST_SAMPLES // SAMPLES)
+        samples = min(MOST_SAMPLES, SAMPLES * stride // len(legs))
 
         def work(some: list[Leg]) -> Slope:
             visits, flows = np.zeros_like(field.rewards), np.zeros_like(field.moves)
-            log_z, observed, hessian = 0.0, np.zeros(len(weights)), np.zeros((len(weights),) * 2)
-            for leg in some:
-                phases, rng = self.phases(leg), np.random.default_rng([len(leg), *leg.cells[-1]])
-                journey = Journey(field, leg.cells[0], leg.cells[-1], phases)
-                routes = journey.travel(samples, rng, (visits, flows))
-                counts = self.counts(np.concatenate([leg.cells[None], routes]), phases)
-                spread = counts[1:] - counts[1:].mean(0)
+            log_z, observed, spreads, rng = 0.0, np.zeros(len(weights)), [], np.random.default_rng(len(some))
+            for i, leg in enumerate(some):
+                journey = Journey(field, leg.cells[0], leg.cells[-1], self.phases(leg))
+                routes = journey.travel(samples * (i % stride == 0), rng, (visits, flows))
+                counts = self.counts(np.concatenate([leg.cells[None], routes]), journey.phases)
                 log_z, observed = log_z + journey.log_z, observed + counts[0]
-                hessian += spread.T @ spread / (samples - 1)
+                if len(routes):
+                    spreads.append(counts[1:] - counts[1:].mean(0))
+            spread = np.concatenate(spreads)
+            hessian = spread.T @ spread * (stride / (samples - 1))
             places = np.tensordot(visits[:, PAD:-PAD, PAD:-PAD], self.features, 2)
             expected = self.contexts.T @ np.hstack([places, flows])[:, : self.width]
             return Slope(log_z - float(weights @ observed), expected.ravel() - observed, hessian)

@@ -11,25 +11,26 @@ from scipy.sparse.linalg import SuperLU, splu
 from steadyhand.paths.moves import MOVES, Leg
 from steadyhand.paths.newton import Slope
 
-BARRIER = 0.1  # the weight of a journey from anywhere to anywhere, which keeps the sum finite everywhere
+BARRIER = 1.0  # the weight of a journey from anywhere to anywhere, which keeps the sum finite everywhere
 CURVED_LEGS = 8  # that the Hessian is taken from
 
 
 class Untimed:
     def __init__(self, features: np.ndarray, allowed: np.ndarray) -> None:
         rows, self.columns, self.width = features.shape
-        self.features = features.reshape(-1, self.width)
+        self.features, self.side = features.reshape(-1, self.width), max(rows, self.columns)
         self.links = sum(
             sparse.kron(sparse.eye(rows, k=down), sparse.eye(self.columns, k=right), "csc")
             for down, right in MOVES[allowed]
         )
 
     def start(self) -> np.ndarray:
-        """Weights under which the sum is finite. The last feature is the constant, −1."""
-        return np.append(np.zeros(self.width - 1), np.log(self.links.sum(0).max()) + 0.01)
+        """Far from where the sum diverges, short of where it underflows. The last feature is −1."""
+        margin = min(0.3, (200 / self.side) ** 2)
+        return np.append(np.zeros(self.width - 1), np.log(self.links.sum(0).max()) + margin)
 
     def _factors(self, weights: np.ndarray) -> tuple[SuperLU, np.ndarray]:
-        """Of R⁻¹ − links, which is symmetric, and R⁻¹. Then (I − M)⁻¹ = (R⁻¹ − links)⁻¹ R⁻¹."""
+        """Of R⁻¹ − links, which is symmetric, and R⁻¹. Then (I − M)⁻¹ = R⁻¹ (R⁻¹ − links)⁻¹."""
         inverse = np.exp(-self.features @ weights)
         matrix = sparse.diags(inverse, format="csc") - self.links
         return splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}), inverse
@@ -38,7 +39,7 @@ class Untimed:
         return leg.cells @ np.array([self.columns, 1])
 
     def slope(self, weights: np.ndarray, legs: list[Leg], barrier: float = BARRIER) -> Slope:
-        """For ends u and v, log Z = log uᵀGv + log R⁻¹(goal), with G = (R⁻¹ − links)⁻¹."""
+        """Z = G(start, goal) / R(start), with G = (R⁻¹ − links)⁻¹. The Hessian is exact for a few legs."""
         (factors, inverse), features = self._factors(weights), self.features
         loss, gradient, hessian = 0.0, np.zeros(self.width), np.zeros((self.width,) * 2)
         nowhere = Slope(np.inf, gradient, hessian)
@@ -66,7 +67,7 @@ class Untimed:
             if not beta[cells[0]] > 1e-290:
                 return nowhere
             add(alpha, beta, beta[cells[0]], 1, stride * (i % stride == 0))
-            observed = features[cells[1:]].sum(0) + features[cells[-1]]
+            observed = features[cells].sum(0)
             loss, gradient = loss - weights @ observed, gradient - observed
         return Slope(loss, gradient, hessian)
 
