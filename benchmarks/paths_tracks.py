@@ -40,7 +40,11 @@ def data_sets(folder, scratch):
 def scores(folder, scratch):
     others = "rapanui_boobies.csv", "chagos_logger.csv", "movebank_oystercatchers.csv.gz", "hike.gpx"
     more = ((name, paths.read_tracks(folder / name), {}) for name in others)
-    for name, tracks, options in (*data_sets(folder, scratch), *more):
+    timeless = (
+        "contest, no times of day",
+        paths.read_tracks(folder / "contest_shearwaters", "lon=1,lat=2,seconds=6"),
+    )
+    for name, tracks, options in (*data_sets(folder, scratch), (*timeless, {"models": ["full"]}), *more):
         began = time.process_time()
         print(
             name, json.dumps(paths.fit(tracks, **options).facts), f"{time.process_time() - began:.0f} CPU s"
@@ -87,7 +91,7 @@ def gaps(folder, scratch):
         again = means[rng.integers(len(means), size=(2000, len(means)))].mean(1)
         (ours, line), (low, high) = means.mean(0), np.quantile(1 - again[:, 0] / again[:, 1], (0.05, 0.95))
         print(
-            f"{name}: fill {ours:.3g}, line {line:.3g}, {1 - ours / line:.0%} lower ({low:.0%} to {high:.0%})"
+            f"{name}: fill {ours:.3g}, line {line:.3g}, {1 - ours / line:.1%} lower ({low:.0%} to {high:.0%})"
         )
 
 
@@ -121,13 +125,12 @@ def scaling(folder, scratch):
     """The boobies' tracks, as more birds: shifted copies."""
     birds, rng = pd.read_csv(folder / "rapanui_boobies.csv"), np.random.default_rng(SEED)
     for copies in (1, 10, 100):
-        moved = (
-            birds.assign(
-                IDs=birds["IDs"] + f"-{i}", Latitude=(birds["Latitude"] + rng.normal(0, 0.01)).round(7)
+        path = scratch / f"{copies}.csv"
+        for i in range(copies):  # one at a time, since a command's peak memory counts this process's too
+            north = (birds["Latitude"] + rng.normal(0, 0.01)).round(7)
+            birds.assign(IDs=birds["IDs"] + f"-{i}", Latitude=north).to_csv(
+                path, mode="a", header=not i, index=False
             )
-            for i in range(copies)
-        )
-        pd.concat(moved).to_csv(path := scratch / "birds.csv", index=False)
         label = f"{copies * len(birds):,} fixes in {path.stat().st_size / 2**20:.1f} MB"
         command(f"{label}, inspect", "inspect", path)
         command(f"{label}, fit", "fit", path, "--out", scratch / "model.npz", "--force", "--folds=0")

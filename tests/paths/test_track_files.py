@@ -45,6 +45,7 @@ SAME = {
     "american": written(time="%m/%d/%y %I:%M %p"),
     "month names": written(time="%d-%b-%Y %H:%M:%S", sep="\t"),
     "zone": written(CLEAN.assign(time=CLEAN["time"].dt.tz_convert("Asia/Tokyo")), time=None),
+    "some zones": written().replace("21:30:00", "23:30:00+02:00").replace("\nAna", ",,\nAna"),
     "epoch": written(CLEAN.assign(time=CLEAN["time"].astype("int64") // 10**6)),
     "spreadsheet days": written(CLEAN.assign(time=CLEAN["time"].astype("int64") / 86400e9 + 25569)),
     "two columns": written(split("%d/%m/%Y", "%H:%M:%S")),

@@ -91,7 +91,10 @@ def _moments(cells: pd.Series, order: str | None, source: str) -> pd.Series:
     def read(text: pd.Series, pattern: str) -> pd.Series:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about zones that pandas does not know
-            return _since_1970(pd.to_datetime(text, format=pattern, utc=True, errors="coerce"))
+            # Apart, or pandas lends one row's zone to the next that has none.
+            kinds = text.groupby(text.str.contains(r":\d\d[\d.]* ?[-+]", na=False).astype(bool))
+            parts = [pd.to_datetime(part, format=pattern, utc=True, errors="coerce") for _, part in kinds]
+        return _since_1970(pd.concat(parts)).reindex(text.index) if parts else pd.Series(dtype=float)
 
     text = cells.drop_duplicates()
     seconds = read(text, "ISO8601")

@@ -1,4 +1,4 @@
-"""Bridge a logger's gaps: a straight line, bent by the model's mean route or by the momentum at its ends."""
+"""Bridge a logger's gaps: a straight line, bent by the model's routes or by the momentum at its ends."""
 
 import logging
 from collections.abc import Sequence
@@ -137,7 +137,7 @@ class _Bridges:
     def _detour(
         self, series: Series, before: int, group: str, shares: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The mean route less the line between its ends, [M, 2], and the routes' spread about it, [M].
+        """The middle route less the line between its ends, [M, 2], and the routes' spread about it, [M].
 
         Routes are drawn from both ends, and count for more near their own.
         """
@@ -146,21 +146,27 @@ class _Bridges:
         )
         routes, progress = np.concatenate([onward, back[:, ::-1]]), np.linspace(0, 1, onward.shape[1])
         weights = np.repeat([1 - progress, progress], ROUTES, 0)[..., None] + 1e-6
-        mean = (weights * routes).sum(0) / weights.sum(0)
-        if self._ashore(np.rint(mean).astype(int)) > self._ashore(routes).mean() + 1:
-            # They pass something on both sides, and their mean runs over it. Keep to the busiest side.
+        middle, cell = _middle(routes, weights), self.model.grid.cell
+        if self._ashore(np.rint(middle).astype(int)) > self._ashore(routes).mean() + 1:
+            # They pass something on both sides, and their middle runs over it. Keep to the busiest side.
             distances = cdist(*[routes.reshape(len(routes), -1)] * 2)
             reach = np.quantile(distances, 0.3, 1)
             weights[distances[reach.argmin()] > reach.min()] = 0
-            mean = (weights * routes).sum(0) / weights.sum(0)
-        detour = mean - mean[0] - np.outer(progress, mean[-1] - mean[0])
-        spread = np.sqrt(((routes - mean) ** 2).sum(2).mean(0) + 1 / 6)  # ⅙ is a cell's own variance
-        cell = self.model.grid.cell
-        return cell * interpolated(shares, progress, detour[:, ::-1]), cell * np.interp(
-            shares, progress, spread
-        )
+            middle = _middle(routes, weights)
+        detour = cell * (middle - middle[0] - np.outer(progress, middle[-1] - middle[0]))
+        spread = cell * np.sqrt(((routes - middle) ** 2).sum(2).mean(0) + 1 / 6)  # ⅙ lies within a cell
+        return interpolated(shares, progress, detour[:, ::-1]), np.interp(shares, progress, spread)
 
     def _ashore(self, routes: np.ndarray) -> np.ndarray:
         """Steps on the kind of ground that the routes' first cell is not."""
         ground = self.model.land[routes[..., 0], routes[..., 1]]
         return (ground != ground[..., :1]).sum(-1)
+
+
+def _middle(routes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each step's geometric median, softened by half a cell. [N, T, 2], [N, T, 1] -> [T, 2]."""
+    pulls = weights
+    for _ in range(8):
+        middle = (pulls * routes).sum(0) / pulls.sum(0)
+        pulls = weights / np.sqrt(((routes - middle) ** 2).sum(2, keepdims=True) + 0.25)
+    return middle

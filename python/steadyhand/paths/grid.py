@@ -64,13 +64,13 @@ class Grid:
 
     @classmethod
     def over(cls, plane: Plane, low: np.ndarray, high: np.ndarray, cell: float) -> "Grid":
-        columns, rows = np.ceil((high - low) / cell - 1e-9) + 1
+        columns, rows = (np.ceil((high - low) / cell - 1e-9) + 1).tolist()
         if rows * columns > MOST_CELLS:
-            fits = cell
+            fits = max(cell, float((high - low).max()) / MOST_CELLS)
             while np.prod(np.ceil((high - low) / fits) + 8) > MOST_CELLS:
                 fits = float(f"{1.06 * fits:.2g}")
             raise InputError(
-                f"Cells of {cell:g} make a grid of {rows:,.0f}×{columns:,.0f}, over the limit of "
+                f"Cells of {cell:g} make a grid of {rows:g}×{columns:g}, over the limit of "
                 f"{MOST_CELLS:,} cells. Use --cell {fits:g} or more."
             )
         return cls(plane, (float(low[0]), float(low[1])), cell, (int(rows), int(columns)))

@@ -108,10 +108,8 @@ def _grid(
 ) -> tuple[Grid, float, bool]:
     """The grid, the step, and whether the tracks came as cells."""
     low, high = _bounds(series)
-    side, period = (
-        float((high - low).max()),
-        None if step is None else read_duration(step, tracks.clock, "--step"),
-    )
+    side = float((high - low).max())
+    period = None if step is None else read_duration(step, tracks.clock, "--step")
     if tracks.geographic and np.abs([low, high]).max() > WIDEST:
         raise InputError(f"{tracks.source} spans most of the globe. Fit each region's tracks by themselves.")
     lattice = not plane.centre and {cell, period} <= {None, 1} and counts_cells(series)

@@ -29,7 +29,8 @@ class Strides:
 
 def fit_controls(strides: Strides, source: str) -> np.ndarray:
     """[K, 2], with stride = controls @ this. Those that fit worst hit something, and are dropped."""
-    inside = np.linalg.norm(strides.controls, axis=1) <= 1  # many scenes clamp a stick to a disc
+    pushes = np.linalg.norm(strides.controls, axis=1)
+    inside = pushes <= max(1, np.quantile(pushes, 0.25))  # many scenes clamp a stick to a disc
     controls, moved = strides.controls[inside], (strides.there - strides.here)[inside]
     kept = np.ones(len(moved), bool)
     for _ in range(4):
@@ -113,10 +114,8 @@ class Room:
         off = positions - _means(index, positions, size)[index]
         order = np.lexsort(((off**2).sum(1), index))
         cells, firsts = np.unique(index[order], return_index=True)
-        self.open, self.waypoints = (
-            np.isin(np.arange(size), cells).reshape(self.shape),
-            positions[order[firsts]],
-        )
+        self.open = np.isin(np.arange(size), cells).reshape(self.shape)
+        self.waypoints = positions[order[firsts]]
 
     def _divide(self, links: np.ndarray) -> None:
         """Each spot belongs to the waypoint that is nearest on foot, so no region spans a wall."""

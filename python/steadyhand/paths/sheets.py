@@ -20,6 +20,7 @@ SEPARATORS = ",;\t| "
 MOST_TITLE_LINES, LONGEST_LINE = 100, 1 << 16
 MOST_ROWS, MOST_GPX_BYTES, CHUNK = 20_000_000, 200 << 20, 20_000
 TEXT = ("id", "trip", "group", "date", "visible", "ns", "ew")
+SPARE = 4  # cells past the header's, which may be there if they are empty
 RAGGED = "ragged"  # true where a row has more cells than the header
 
 
@@ -81,9 +82,9 @@ def _layout(lines: list[str], path: Path, named: Mapping[str, str]) -> tuple[int
         raise InputError(f"{path} is empty. Export the tracks again.")
     if "\0" in "".join(lines):
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.")
-    wanted = "".join(f", {name}" for name in named.values() if name)
+    wanted = "".join(f" and {name!r}" for name in named.values() if name)
     raise InputError(
-        f"{path} has no header that names a position, a time{wanted}. It begins {first[:100]!r}. "
+        f"{path} has no header that names a position and a time{wanted}. It begins {first[:100]!r}. "
         f"Name the columns, as in {EXAMPLE}."
     )
 
@@ -97,7 +98,7 @@ def _table(file: IO[str], path: Path, named: Mapping[str, str]) -> Iterator[pd.D
     chunks = pd.read_csv(
         file,
         sep=r"\s+" if separator == " " else separator,
-        names=range(width + 1),
+        names=range(width + SPARE),
         dtype={i: str for role, i in roles.items() if role in TEXT},
         index_col=False,
         skipinitialspace=True,
@@ -120,6 +121,6 @@ def _table(file: IO[str], path: Path, named: Mapping[str, str]) -> Iterator[pd.D
         if line > MOST_ROWS:
             raise InputError(f"{path} has over {MOST_ROWS:,} rows, the limit. Thin it, or split it.")
         chunk = chunk.set_axis(numbers.difference(left_out)[: len(chunk)]).reindex(numbers)
-        ragged = chunk[width].notna() | numbers.isin(left_out)
+        ragged = chunk.iloc[:, width:].notna().any(axis=1) | numbers.isin(left_out)
         sheet = pd.DataFrame({role: chunk[i] for role, i in roles.items()} | {RAGGED: ragged})
         yield sheet[ragged | chunk.notna().any(axis=1)]

@@ -76,6 +76,8 @@ class Tracks:
 def presented(frame: pd.DataFrame, geographic: bool, clock: str) -> pd.DataFrame:
     """With the names and dates that users know, which `read_tracks` reads back. Empty labels are left out."""
     frame = frame.drop(columns=[name for name in LABELS if name in frame and (frame[name] == "").all()])
+    if "trip" in frame and frame["trip"].nunique() == 1:
+        frame = frame.drop(columns="trip")
     if clock == DATED and "time" in frame:
         frame = frame.assign(time=pd.to_datetime((frame["time"] * 1e3).round(), unit="ms", utc=True))
     names = {"x": "lon", "y": "lat"} if geographic else {}

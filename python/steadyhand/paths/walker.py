@@ -103,10 +103,8 @@ class Walker(Policy):
         leap = np.linalg.matrix_power(matrix / matrix.sum(1).max(), self.hops)
         self.leap, self.distances = _stored(leap.T / leap.max()), _stored(distances)
         self.beside, self.weights = _stored(beside), _stored(weights / weights.max())
-        self.numbers, self.waypoints = (
-            _stored(room.numbers(room.regions)),
-            _stored(room.waypoints),
-        )
+        self.numbers = _stored(room.numbers(room.regions))
+        self.waypoints = _stored(room.waypoints)
 
     def _cell(self, position: Tensor) -> Tensor:
         rows, columns = (FINE * n for n in self.room.shape)
@@ -144,10 +142,8 @@ class Walker(Policy):
         due, target, source, last, traces = plan.split(PLAN, 1)
 
         here, there = self._cell(position), self._cell(goal)
-        distances, beyond = (
-            embedding(there, self.distances),
-            self._cells(embedding(there, self.waypoints) - goal),
-        )
+        distances = embedding(there, self.distances)
+        beyond = self._cells(embedding(there, self.waypoints) - goal)
         needed = distances.gather(1, here[:, None])
         steps = ((left + 0.5) / period - beyond).floor() - SPARE_STEPS
         late = needed > steps

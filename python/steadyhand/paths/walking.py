@@ -71,10 +71,8 @@ class Walking:
         self.change = min(0.5, 1 / (HOLD * float(np.median([len(walk) for walk in self.walks]))))
 
         self.step, self.generator = 0, torch.Generator().manual_seed(seed)
-        self.held, self.memory = (
-            torch.zeros(MAX_AGENTS, self.controls.size),
-            torch.zeros(MAX_AGENTS, Walker.memory_size),
-        )
+        self.held = torch.zeros(MAX_AGENTS, self.controls.size)
+        self.memory = torch.zeros(MAX_AGENTS, Walker.memory_size)
         self.strides = torch.zeros(
             min(settings.buffer_size, settings.max_steps), len(self.columns) + 2 + self.controls.size
         )
@@ -130,10 +128,8 @@ class Walking:
     def observe(self, transitions: Transitions) -> None:
         after, over = transitions.after[:, self.columns], transitions.terminated | transitions.truncated
         if not self.fitted:
-            seen, controls = (
-                transitions.observations[:, self.columns],
-                self.controls.encode(transitions.actions),
-            )
+            seen = transitions.observations[:, self.columns]
+            controls = self.controls.encode(transitions.actions)
             self._store(torch.cat([seen, after[:, POSITION], controls], 1)[~over])
             return
         for slot, row, ended in zip(transitions.slots.tolist(), after.numpy(), over.tolist(), strict=True):

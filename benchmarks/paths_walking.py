@@ -1,0 +1,71 @@
+"""`travel_time_irl` beside ML-Agents' PPO with behavioural cloning: python benchmarks/paths_walking.py"""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+import yaml
+
+from steadyhand.assist.trial import Arm
+from steadyhand.bridge.contract import Model
+from steadyhand.people.named import named_person
+from steadyhand.scenes import find_scene
+from steadyhand.training.evaluation import Exported, simulate
+
+ROOM, CONFIG = find_scene("wayfinding"), Path("trainers/configs/wayfinding_travel_time_irl.yaml")
+TIME, GRASS, WATER, FLOWERS = 4, 6, 7, 8  # in a flat observation
+PROGRAMS = Path(sys.executable).parent
+STOCK = {
+    "trainer_type": "ppo",
+    "hyperparameters": {"batch_size": 512, "buffer_size": 4096},
+    "network_settings": {"normalize": True},
+    "behavioral_cloning": {"demo_path": "demos/wayfinding_stroller.demo", "strength": 1.0},
+    "max_steps": 60_000,
+}
+
+
+def score(label, person, model=None):
+    policy = model and Exported(Model.load(model), ROOM.spec, "the room")
+    played = simulate(ROOM, named_person(person, ROOM.spec, ROOM), Arm(label, policy), 1000, 5000, keep=True)
+    walks = [episode.observations for episode in played.shown]
+    short, long = (
+        [walk[:, FLOWERS].max() for walk in walks if a <= walk[0, TIME] <= b] for a, b in ((0, 7), (15, 99))
+    )
+    off_path = torch.cat(walks)[:, [GRASS, WATER]].sum(1).mean()
+    print(
+        f"{label}: on time {played.figures(ROOM)['success']:.1%}, by the flowers {np.mean(short):.0%} "
+        f"with up to 7 s and {np.mean(long):.0%} with 15 s or more, on grass or water {off_path:.1%}"
+    )
+
+
+def train(label, folder, program, *arguments):
+    command = [PROGRAMS / program, *arguments, "--run-id=run", "--force", "--seed=1", "--results-dir", folder]
+    usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)[2]
+    score(
+        f"{label} ({usage.ru_utime + usage.ru_stime:.0f} CPU s)", "none", folder / "run" / "Wayfinding.onnx"
+    )
+
+
+def main(folder):
+    torch.set_num_threads(1)
+    (build := folder / "build").write_text(
+        f'#!/bin/sh\nexec "{PROGRAMS}/steadyhand" player wayfinding --agents 64 "$@"\n'
+    )
+    build.chmod(0o755)
+    (stock := folder / "stock.yaml").write_text(yaml.safe_dump({"behaviors": {"Wayfinding": STOCK}}))
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        served = "--env", build, f"--base-port={probe.getsockname()[1]}"
+    score("the simulated person", "expert")
+    train("steadyhand train", folder, "steadyhand", "train", CONFIG, "--scene=wayfinding")
+    train("mlagents-learn", folder, "mlagents-learn", CONFIG, *served)
+    train("stock PPO with cloning", folder, "mlagents-learn", stock, *served)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
