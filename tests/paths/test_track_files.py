@@ -105,7 +105,7 @@ def test_a_late_row_settles_the_order_of_early_dates(tmp_path, monkeypatch):
     monkeypatch.setattr("steadyhand.paths.sheets.CHUNK", 3)
     monkeypatch.setattr("logging.Logger.warning", lambda _, text, *values: warned.append(text % values))
     warned, lines = [], SAME["two columns"].splitlines()
-    frame = read(tmp_path, "\n".join([*lines[:5], "1,2,3,4,5,6,7,8", *lines[5:], "Ana,x,1,2,x"])).to_frame()
+    frame = read(tmp_path, "\n".join([*lines[:5], "1," * 12, *lines[5:], "Ana,x,1,2,x"])).to_frame()
     assert (frame["time"] == CLEAN["time"]).all()
     assert "the header, first on line 6" in warned[0] and "time, first on line 15" in warned[0]
 

@@ -151,7 +151,8 @@ def _with_time(
         return _since_1970(pd.to_datetime(cells, utc=True)), DATED
     if pd.api.types.is_timedelta64_dtype(cells) and date is None:
         return cells.dt.total_seconds(), SECONDS
-    sample = text_of(cells.dropna().iloc[:: 1 + len(cells) // 500]).loc[lambda text: text != ""]
+    sample = text_of(cells.dropna().iloc[:: 1 + len(cells) // 500])
+    sample = sample[sample.str.contains(r"\d")]
     if sample.str.fullmatch(NUMBER).mean() > 0.5:
         return _counted(numbers(cells, source), date is not None, "lon" in sheet, source)
     text = text_of(cells)
