@@ -28,7 +28,7 @@ def evidence(chances: Tensor, options: Options, meant: Tensor) -> Tensor:
 
 
 def corrected(q: Tensor, distance: Tensor, allowed: Tensor, alpha: Tensor) -> Tensor:
-    """The tolerance rule, with ties going to the input. Before a certain crash, Q differs only by rounding."""
+    """The tolerance rule, with ties going to the input: before a certain crash, only rounding parts Qs."""
     return nearest_good(q - TIE * distance, distance, allowed, alpha)
 
 
