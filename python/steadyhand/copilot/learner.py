@@ -17,12 +17,14 @@ from steadyhand.copilot.settings import Settings
 from steadyhand.copilot.tolerances import ALPHAS, Verdict, judge
 from steadyhand.errors import InputError
 from steadyhand.people.flawed import flaw, random_actions
+from steadyhand.people.person import Person
 from steadyhand.scenes.spec import MAX_AGENTS, Spec
 from steadyhand.scenes.stream import Decisions, Transitions
 
 SOLO, CREWED = 0.3, 0.8  # where these parts of the run end, as shares of max_steps
 UPDATES, MOST_STEPS = 16_000, 100  # by default so many are spread over both, or one for so many steps
 READING_EVERY, READING_HEAD_START, RECENT = 3, 0.05, 200_000  # in updates; of the run; in steps
+GUIDED_EVERY = 3  # agents
 KEPT_STRETCHES = 512  # in a checkpoint
 EXPERT = "expert"
 
@@ -32,11 +34,14 @@ log = logging.getLogger(__name__)
 class Copilot(Cockpit):
     """Steers the live scene while it learns. Call `learn` between steps until `finished`."""
 
-    def __init__(self, settings: Settings, spec: Spec, casting: Casting, seed: int) -> None:
+    def __init__(
+        self, settings: Settings, spec: Spec, casting: Casting, guide: Person | None, seed: int
+    ) -> None:
         super().__init__(settings, spec, seed)
         self.casting, self.names = casting, list[str]()
         self.expert: Mind | None = None  # the mind as it was when it had learned to fly alone
         self.crew: Crew | None = None
+        self.guide = Crew({"guide": guide}, self.mind, len(self.columns), seed) if guide else None
         self.practice = Practice(self.mind, settings, self._flights, self._readings)
         self.steps_per_update = settings.steps_per_update or min(
             max(1.0, CREWED * settings.max_steps / UPDATES), MOST_STEPS
@@ -75,7 +80,10 @@ class Copilot(Cockpit):
         return actions
 
     def _fly_alone(self, decisions: Decisions, x: Tensor) -> Tensor:
-        """With the goal in view. To explore, each episode has a lag and a noise of its own."""
+        """With the goal in view. To explore, each episode has a lag and a noise of its own.
+
+        A guide shows that the task can be finished, where every clumsy attempt is punished.
+        """
         mind, slots, masks, first = self.mind, decisions.slots, decisions.masks, decisions.steps == 0
         self.flaws[slots[first]] = torch.tensor([0.7, 0.5]) * torch.rand(int(first.sum()), 2) ** 3
         lag, noise = self.flaws[slots].unbind(1)
@@ -84,6 +92,8 @@ class Copilot(Cockpit):
             if self.updates
             else random_actions(self.spec, masks, None)
         )
+        if self.guide and len(guided := (slots % GUIDED_EVERY == GUIDED_EVERY - 1).nonzero()[:, 0]):
+            meant[guided] = self.guide.press(slots[guided], x[guided], masks[guided], first[guided])
         wanted = flaw(self.spec, meant, self.held[slots], masks, lag * ~first, noise, None)
         choice = self.options.nearest(wanted, self.options.allowed(masks))
         self.held[slots] = actions = self.options.action(choice)

@@ -25,7 +25,8 @@ class Training(Job):
         spec.require_pilot(self.source)
         spec.require_state(self.source, settings.goal_indices)
         if not settings.live:
-            self.learner = Copilot(settings, spec, Pilots(settings, spec, plan.seed), plan.seed)
+            pilots = Pilots(settings, spec, plan.seed)
+            self.learner = Copilot(settings, spec, pilots, pilots.guide(plan.recordings), plan.seed)
         elif plan.resume or plan.init_path:
             self.learner = LiveCopilot(settings, spec, plan.seed)
         else:

@@ -7,6 +7,7 @@ import torch
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.learned_world import LearnedWorld
 from steadyhand.bridge.demonstrations import as_play, load_recordings
+from steadyhand.bridge.recording import Recording
 from steadyhand.copilot.crew import LearnedExpert
 from steadyhand.copilot.learner import EXPERT
 from steadyhand.copilot.mind import Mind
@@ -51,11 +52,21 @@ class Pilots:
         if len(self.names) > MOST_PILOTS + 1:
             raise InputError(f"The config names {len(self.names) - 1} pilots. Use at most {MOST_PILOTS}.")
         self.made = {BELIEVER: believer(Path(settings.belief), settings, spec)} if settings.belief else {}
+        self.goal_indices, self.seed = settings.goal_indices, seed
         for name in filter(is_recording, names):
-            torch.manual_seed(seed)
-            play = as_play(load_recordings(Path(name).expanduser()), spec, settings.goal_indices)
-            self.made[name] = Clone(play, Options(spec.continuous, spec.branches))
+            self.made[name] = self._clone(load_recordings(Path(name).expanduser()))
         self(Idle(spec.action_size))
+
+    def _clone(self, recordings: list[Recording]) -> Clone:
+        torch.manual_seed(self.seed)
+        options = Options(self.spec.continuous, self.spec.branches)
+        return Clone(as_play(recordings, self.spec, self.goal_indices), options)
+
+    def guide(self, recordings: list[Recording]) -> Person | None:
+        """Someone who can show the way before the copilot can fly."""
+        if recordings:
+            return self._clone(recordings)
+        return named_person(EXPERT, self.spec, self.scene) if self.scene else None
 
     def __call__(self, expert: Person | None) -> dict[str, Person]:
         return {n: self.made.get(n) or named_person(n, self.spec, self.scene, expert) for n in self.names}

@@ -16,6 +16,7 @@ SAME_NAME = ("belief", "steps_per_update", "batch_size", "buffer_size", "learnin
 @attr.s(auto_attribs=True)
 class Hyperparameters(HyperparamSettings):
     pilot: Any = None  # a name or a path, or a list of them
+    demo_path: Optional[str] = None
     belief: Optional[str] = None
     goal_inference: str = Settings.goal_inference
     goal_indices: List[int] = attr.ib(factory=list)
@@ -56,7 +57,7 @@ def read(trainer: TrainerSettings, checks: Checks) -> Settings:
     )
     checks.unsupported(
         {
-            "belief with a live pilot": settings.live and given.belief,
+            "belief or demo_path with a live pilot": settings.live and (given.belief or given.demo_path),
             "a new goal_inference with a live pilot": settings.live and settings.goal_inference != "best",
         }
     )
