@@ -31,11 +31,7 @@ class LearnedExpert(Person):
 
     def decide(self, x: Tensor, mask: Tensor, generator: torch.Generator | None) -> Tensor:
         mind, options = self.mind, self.mind.options
-        x, nothing = (
-            situations(x, mind.state_size + mind.goal_size),
-            torch.zeros(len(x), options.valid.numel()),
-        )
-        advantage = mind.q(*mind.inputs(x[:, : mind.state_size], mind.certain(x), nothing))[1]
+        advantage = mind.alone(situations(x, mind.state_size + mind.goal_size))[1]
         gap = advantage.amax(2, keepdim=True) - advantage.amin(2, keepdim=True)
         logits = torch.where(options.allowed(mask), advantage / (HESITATION * gap + 1e-9), NEVER)
         return options.action(sample(logits, generator))

@@ -63,7 +63,7 @@ class Goals(nn.Module):
 def _drift(moves: Tensor, changes: Tensor) -> Tensor:
     """The linear map from a state's move to the goal's change, or zeros if none explains nearly all steps."""
     drift, kept = moves.new_zeros(moves.shape[1], changes.shape[1]), torch.ones(len(moves), dtype=torch.bool)
-    typical = changes.abs().amax(1).quantile(0.9)
+    typical = changes.abs().amax(1).quantile(0.9) if len(changes) else 0
     if typical == 0:
         return drift
     for _ in range(4):  # a goal that jumps to the next target must not bend the fit

@@ -50,6 +50,7 @@ class Copilot(Cockpit):
         self.owed, self.updates, self.crewed_from = 0.0, 0, 0
         self.flying = torch.zeros(MAX_AGENTS, dtype=torch.bool)  # whether a slot's pilot has boarded
         self.flaws, self.held = torch.zeros(MAX_AGENTS, 2), torch.zeros(MAX_AGENTS, spec.action_size)
+        # Of each trial episode, as `judge` takes it. An index of -1 marks any other episode.
         self.alphas, self.tallies = torch.zeros(MAX_AGENTS, 1), torch.zeros(MAX_AGENTS, 5)
         self.trials, self.boarded, self.episodes = [torch.zeros(0, 6)], 0, 0
         self.verdicts: dict[str, Verdict | None] = {}
@@ -116,10 +117,7 @@ class Copilot(Cockpit):
         self.tallies[slots] = 0.0
         self.tallies[slots, 0] = torch.where(whole & self.on_trial, arms, -1).float()
         if self.on_trial and self.expert:
-            mind, nothing = self.expert, torch.zeros(len(x), self.last.shape[1])
-            self.tallies[slots, 2] = mind.q(*mind.inputs(x[:, : mind.state_size], mind.certain(x), nothing))[
-                0
-            ]
+            self.tallies[slots, 2] = self.expert.alone(x)[0]
 
     def alpha(self, decisions: Decisions, hunch: Tensor) -> Tensor:
         return self.alphas[decisions.slots]
@@ -162,10 +160,9 @@ class Copilot(Cockpit):
         return stats
 
     def _calibrate(self, rows: Rows) -> None:
-        self.mind.scaler.update(rows.entry.x)
-        self.mind.scaler.spread[self.mind.scaler.spread < 1e-3] = (
-            1.0  # it may vary once the agent gets further
-        )
+        scaler = self.mind.scaler
+        scaler.update(rows.entry.x)
+        scaler.spread[scaler.spread < 1e-3] = 1.0  # it may vary once the agent gets further
         self.mind.q.unit.fill_(rows.rewards.abs().max().item() or 1.0)
 
     def _flights(self, count: int, length: int) -> Rows:
@@ -193,7 +190,11 @@ class Copilot(Cockpit):
         wanted = wanted if wanted != "best" else "bayes" if mind.goals.count else "lstm"
         if mind.inference.name != wanted:
             mind.infer_by(wanted)
+            self.sample = torch.zeros(0)
         pilots = self.casting(LearnedExpert(self.expert))
+        if not self.crewed_from or self.names != list(pilots):  # no trial speaks for what follows
+            mind.alphas.fill_(1.0)
+            self.trials = [self.trials[0][:0]]
         self.names, self.crew = list(pilots), Crew(pilots, mind, len(self.columns), self.seed)
         # Until their input says otherwise, a person is as likely to fly well as to be any of the others.
         mind.cast.copy_(torch.arange(KINDS) < len(pilots))
@@ -233,11 +234,8 @@ class Copilot(Cockpit):
             self.expert = self.new_mind()
             self.expert.restore(state["expert"])
         if resume:
-            self.step, self.episodes, self.crewed_from = (
-                state["step"],
-                state["episodes"],
-                state["crewed_from"],
-            )
+            self.step, self.episodes = state["step"], state["episodes"]
+            self.crewed_from = state["crewed_from"]
             if self.progress >= CREWED:
                 self.trials = [state["trials"]]
         self.take_seats()

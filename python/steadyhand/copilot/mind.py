@@ -72,6 +72,11 @@ class Mind(Transfer):
         """The hunch of a copilot that flies alone with the goal in view."""
         return nn.functional.pad(x[:, self.state_size :], (0, self.goal_size + KINDS))
 
+    def alone(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """V and A with the goal in view and no pilot."""
+        nothing = torch.zeros(len(x), self.options.valid.numel())
+        return self.q(*self.inputs(x[:, : self.state_size], self.certain(x), nothing))
+
     def read(self, state: Tensor, pressed: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """The hunch, and the next memory."""
         anchor, spread, kinds, memory = self.inference(state, pressed, memory, self.cast)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from steadyhand.copilot.journal import Rows
 from steadyhand.copilot.mind import Mind
 from steadyhand.copilot.settings import Settings
+from steadyhand.errors import InputError
 from steadyhand.networks.sequences import advantages
 from steadyhand.people.optimizer import Optimizer
 from steadyhand.scenes.options import NEVER
@@ -49,11 +50,12 @@ class Practice:
     def _batches(self) -> Iterator[list[Tensor]]:
         size = self.settings.batch_size
         while True:
-            *columns, usable = self._targets(self.flights(max(1, BATCHES_AT_ONCE * size // STRETCH), STRETCH))
+            flights = self.flights(max(64, BATCHES_AT_ONCE * size // STRETCH), STRETCH)
+            *columns, usable = self._targets(flights)
             rows = usable.nonzero()[:, 0]
-            for some in (
-                rows[torch.randperm(len(rows))].tensor_split(max(1, len(rows) // size)) if len(rows) else ()
-            ):
+            if not len(rows):
+                raise InputError("Every episode is cut short after one decision. Raise the agent's Max Step.")
+            for some in rows[torch.randperm(len(rows))].tensor_split(max(1, len(rows) // size)):
                 yield [column.index_select(0, some) for column in columns]
 
     @torch.no_grad()
