@@ -18,6 +18,7 @@ SETTINGS = {
     "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
     "DOTNET_CLI_HOME": str(PREFIX),
     "DOTNET_NOLOGO": "1",
+    "DOTNET_TieredPGO": "0",  # profiling costs these short runs more than it saves
 }
 
 

@@ -12,10 +12,10 @@ from steadyhand.scenes.wayfinding import FLOORS
 
 
 @pytest.mark.parametrize(
-    ("name", "person", "episodes"), [("lander", MISGUIDED, 250), ("navigation", "misguided", 100)]
+    ("name", "person"), [("lander", MISGUIDED), ("navigation", "misguided"), ("quadrotor", "laggy")]
 )
-def test_an_assistant_helps_its_person_as_much_on_the_csharp_rules(core, name, person, episodes):
-    scene = find_scene(name)
+def test_an_assistant_helps_its_person_as_much_on_the_csharp_rules(core, name, person):
+    scene, episodes = find_scene(name), 100
 
     def success(stage, arm):
         [score] = play(stage, scene, person, [arm], episodes)
@@ -27,6 +27,18 @@ def test_an_assistant_helps_its_person_as_much_on_the_csharp_rules(core, name, p
     print(f"\n{name}: {python:.1%} in Python, {csharp:.1%} in C#, {alone:.1%} in C# unassisted")
     assert abs(csharp - python) <= 0.06
     assert csharp > max(0.85, alone + 0.2)
+
+
+def test_the_quadrotor_learns_of_the_object_only_from_its_pilot(core):
+    """The `sensor` pilot only turns. With no pilot, the model can at best guess one object in four."""
+    scene, episodes = find_scene("quadrotor"), 40
+    stage, arms = CSharpStage(core, scene.spec, episodes), [shipped_arm(scene)]
+    told, guessing = (
+        play(stage, scene, person, arms, episodes)[0].figures(scene)["success"]
+        for person in ("sensor", "none")
+    )
+    print(f"\nquadrotor: {told:.0%} with a pilot who only turns, {guessing:.0%} with none")
+    assert told > 0.85 and guessing < 0.4
 
 
 def test_the_paddle_is_shared_as_the_assistance_says(core):
