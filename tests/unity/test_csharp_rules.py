@@ -1,4 +1,4 @@
-"""Each scene's C# rules against its Python ones. Run with -s to see the figures."""
+"""Each scene's C# rules against its Python ones. Run with -s -n0 to see the figures."""
 
 import sys
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Each sample's model in onnxruntime, driving the C# rules. Run with -s to see the figures."""
+"""Each sample's model in onnxruntime, driving the C# rules. Run with -s -n0 to see the figures."""
 
 import pytest
 import torch
