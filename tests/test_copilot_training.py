@@ -54,8 +54,9 @@ def run(tmp_path_factory):
 def test_a_clumsy_pilot_arrives_and_nobody_arrives_by_a_leak(run):
     summary, arm = json.loads((run / "Puck" / "summary.json").read_text()), assisted(run / "Puck.onnx")
     assert (summary["goal_inference"], summary["listed_goals"]) == ("bayes", 2)
-    alone, helped = (slide(CLUMSY, each, episodes=200) for each in (None, arm))
-    assert arrivals(alone) < 0.8 and arrivals(helped) > 0.88
+    alone, helped = (slide(CLUMSY, each, episodes=500) for each in (None, arm))
+    assert helped.mean > alone.mean + 0.1
+    assert arrivals(slide(Idle(2), arm)) < 0.3
     assert arrivals(slide(Slider(), arm)) > 0.95
     assert slide(CLUMSY, assisted(run / "Puck.onnx", 0.0)).override == 0
 

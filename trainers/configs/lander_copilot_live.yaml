@@ -12,5 +12,8 @@ behaviors:
 engine_settings:
   time_scale: 1
   capture_frame_rate: 0
+  width: 1280
+  height: 720
 env_settings:
   num_areas: 1
+  timeout_wait: 3600  # the trainer hears nothing while the scene waits for your verdict
