@@ -38,7 +38,7 @@ def data_sets(folder, scratch):
 
 
 def scores(folder, scratch):
-    others = "rapanui_boobies.csv", "chagos_logger.csv", "movebank_oystercatchers.csv.gz", "hike.gpx"
+    others = "rapanui_boobies.csv", "chagos_logger.csv"
     more = ((name, paths.read_tracks(folder / name), {}) for name in others)
     timeless = (
         "contest, no times of day",
@@ -109,15 +109,16 @@ def speed(folder, scratch):
     paper, out = folder / "paper_shearwaters", scratch / "model.npz"
     fit = "fit", paper, "--map", paper / "land.png", "--out", out, "--force"
     command("fit timed", *fit, "--models=timed", "--folds=0")
-    command("fit all three, with five folds", *fit)
+    command("fit timed and full", *fit, "--models=timed,full", "--folds=0")
     command("predict", "predict", out, "--start=68,174", "--goal=182,72", "--duration=599")
     model = paths.PathModel.load(out)
     paths.predict(model, (68, 174), (69, 174), 2)
     for use in ("timed", "full"):
         for steps in (360, 599):
-            began = time.perf_counter()
+            began = np.array([time.perf_counter(), time.process_time()])
             paths.predict(model, (68, 174), (182, 72), steps, use=use).routes()
-            print(f"{use}, {steps} steps, after start-up: {time.perf_counter() - began:.2f} s")
+            wall, cpu = (time.perf_counter(), time.process_time()) - began
+            print(f"{use}, {steps} steps, after start-up: {wall:.2f} s, {cpu:.2f} CPU s")
     command("too fine a grid", *fit, "--cell=0.01")
 
 

@@ -1,4 +1,4 @@
-"""`travel_time_irl` beside ML-Agents' PPO with behavioural cloning: python benchmarks/paths_walking.py"""
+"""`travel_time_irl` under both drivers, beside its simulated person: python benchmarks/paths_walking.py"""
 
 import os
 import socket
@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import yaml
 
 from steadyhand.assist.trial import Arm
 from steadyhand.bridge.contract import Model
@@ -20,18 +19,11 @@ from steadyhand.training.evaluation import Exported, simulate
 ROOM, CONFIG = find_scene("wayfinding"), Path("trainers/configs/wayfinding_travel_time_irl.yaml")
 TIME, GRASS, WATER, FLOWERS = 4, 6, 7, 8  # in a flat observation
 PROGRAMS = Path(sys.executable).parent
-STOCK = {
-    "trainer_type": "ppo",
-    "hyperparameters": {"batch_size": 512, "buffer_size": 4096},
-    "network_settings": {"normalize": True},
-    "behavioral_cloning": {"demo_path": "demos/wayfinding_stroller.demo", "strength": 1.0},
-    "max_steps": 60_000,
-}
 
 
 def score(label, person, model=None):
     policy = model and Exported(Model.load(model), ROOM.spec, "the room")
-    played = simulate(ROOM, named_person(person, ROOM.spec, ROOM), Arm(label, policy), 1000, 5000, keep=True)
+    played = simulate(ROOM, named_person(person, ROOM.spec, ROOM), Arm(label, policy), 500, 5000, keep=True)
     walks = [episode.observations for episode in played.shown]
     short, long = (
         [walk[:, FLOWERS].max() for walk in walks if a <= walk[0, TIME] <= b] for a, b in ((0, 7), (15, 99))
@@ -57,13 +49,11 @@ def main(folder):
         f'#!/bin/sh\nexec "{PROGRAMS}/steadyhand" player wayfinding --agents 64 "$@"\n'
     )
     build.chmod(0o755)
-    (stock := folder / "stock.yaml").write_text(yaml.safe_dump({"behaviors": {"Wayfinding": STOCK}}))
     with socket.create_server(("127.0.0.1", 0)) as probe:
         served = "--env", build, f"--base-port={probe.getsockname()[1]}"
     score("the simulated person", "expert")
     train("steadyhand train", folder, "steadyhand", "train", CONFIG, "--scene=wayfinding")
     train("mlagents-learn", folder, "mlagents-learn", CONFIG, *served)
-    train("stock PPO with cloning", folder, "mlagents-learn", stock, *served)
 
 
 if __name__ == "__main__":
