@@ -13,7 +13,7 @@ class Scale:
 
     bounds = (math.log(0.33), math.log(2.3))  # of a coordinate: the beliefs that a value is trained for
     spread = 0.6  # of the prior around reality
-    value_error = 0.09  # spread of an estimate that more recordings would not remove, as seen on the lander
+    value_error = 0.14  # spread of an estimate that more recordings would not remove, as seen on the lander
     trusted = math.inf  # decisions past which more of them would only magnify the value's error
     wide = math.log(2.0)  # an interval longer than this pins little down
     together = False  # whether one misconception usually accounts for all the values
