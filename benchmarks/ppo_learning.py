@@ -26,7 +26,7 @@ TASKS = {
         SMALL,
         0.9,
     ),
-    "Paddle3": ("Simulation(find_scene('paddle3'), 32)", 300_000, {"learning_rate": 1e-3}, 0.99),
+    "Paddle3": ("Simulation(find_scene('paddle3'), 32)", 200_000, {"learning_rate": 1e-3}, 0.99),
 }
 
 
