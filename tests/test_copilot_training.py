@@ -119,7 +119,7 @@ def test_an_lstm_reads_goals_that_cannot_be_listed():
         def _starts(self, n):
             return np.c_[self.rng.uniform(-1, 1, (n, 2)), self.rng.uniform(-0.9, 0.9, n)].astype(np.float32)
 
-    settings = Settings(("noisy:p=0.5",), None, "best", (2,), 100_000, 50, 128, hidden_units=32)
+    settings = Settings((2,), 100_000, 50, 128, hidden_units=32, pilots=("noisy:p=0.5",))
     learner = Copilot(settings, SPEC, Pilots(settings, SPEC, 0), Slider(), seed=0)
     play_out(Scattered(256), learner, 0, learner.learn)
     assert learner.mind.inference.name == "lstm"

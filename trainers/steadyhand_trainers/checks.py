@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from typing import Any
 
-import attr
 from mlagents.trainers.settings import EncoderType, RewardSignalSettings, RewardSignalType, TrainerSettings
 
 from steadyhand.errors import InputError
@@ -49,14 +48,6 @@ class Checks:
     def unsupported(self, used: dict[str, Any]) -> None:
         for name, value in used.items():
             self.require(not value, f"{self.trainer.trainer_type} cannot honour {name}. Remove it.")
-
-    def off_policy(self) -> None:
-        """For trainers that have no use for PPO's memory and horizon, and that need a discount."""
-        horizon = self.trainer.time_horizon != attr.fields(TrainerSettings).time_horizon.default
-        self.unsupported(
-            {"network_settings.memory": self.trainer.network_settings.memory, "time_horizon": horizon}
-        )
-        self.require(0 < self.reward.gamma < 1, f"gamma is {self.reward.gamma}. It must lie between 0 and 1.")
 
     def positive(self, **values: float | None) -> None:
         for name, value in values.items():

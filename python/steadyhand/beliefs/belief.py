@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -23,6 +24,10 @@ class Belief:
     @classmethod
     def real(cls, size: int) -> "Belief":
         return cls(torch.tensor([0.0] * size + [0.0, math.log(0.02)]))
+
+    @classmethod
+    def recalled(cls, saved: dict[str, Any]) -> "Belief":
+        return cls(saved["theta"], saved["delay"], tuple(Swap(*swap) for swap in saved["swaps"]))
 
     @property
     def physics(self) -> Tensor:

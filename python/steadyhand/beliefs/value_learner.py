@@ -16,7 +16,6 @@ from steadyhand.beliefs.replay import Steps
 from steadyhand.beliefs.settings import Settings
 from steadyhand.people.person import Person
 from steadyhand.scenes import find_goal_scene
-from steadyhand.scenes.controls import Swap
 from steadyhand.scenes.options import Options
 from steadyhand.scenes.simulation import Simulation
 from steadyhand.scenes.spec import Spec
@@ -148,6 +147,5 @@ class ValueLearner(ABC):
 
     def recall(self, state: dict[str, Any]) -> None:
         """Take up the checkpoint's assistant."""
-        saved = state["belief"]
-        self.belief = Belief(saved["theta"], saved["delay"], tuple(Swap(*swap) for swap in saved["swaps"]))
+        self.belief = Belief.recalled(state["belief"])
         self.findings = Findings.recalled(state)

@@ -2,28 +2,21 @@
 
 from dataclasses import dataclass
 
+from steadyhand.networks.shape import ValueSettings
+
 GOAL_INFERENCES = ("best", "bayes", "lstm", "none")
 ANY, LIVE = "any", "live"
 MOST_PILOTS = 8
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(ValueSettings):
     """docs/copilot.md describes each."""
 
     pilots: tuple[str, ...] = (ANY,)
     belief: str | None = None
     goal_inference: str = "best"
-    goal_indices: tuple[int, ...] = ()
-    max_steps: int = 500_000
-    steps_per_update: float | None = None
-    batch_size: int = 512
-    buffer_size: int = 500_000
     learning_rate: float = 2e-3
-    anneal: bool = True
-    gamma: float = 0.99
-    hidden_units: int = 128
-    num_layers: int = 2
 
     @property
     def live(self) -> bool:

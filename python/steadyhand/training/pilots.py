@@ -19,7 +19,6 @@ from steadyhand.people.person import Idle, Person
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.people.spelling import is_recording
 from steadyhand.scenes import SCENES, find_goal_scene, find_scene
-from steadyhand.scenes.controls import Swap
 from steadyhand.scenes.options import Options
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.spec import Spec
@@ -89,6 +88,8 @@ def believer(path: Path, settings: Settings, spec: Spec) -> Person:
         )
     shared = {"trainer_type": "inverse_soft_q", **spec.fingerprint(), "goal columns": goal_columns}
     identity, state = checkpoints.read(file, shared)
+    if "value" not in state:
+        raise InputError(f"belief is {path}, a table that cannot fly. Name a .demo file as the pilot.")
     world: World
     if identity["scene"]:
         world = KnownWorld(find_goal_scene(identity["scene"]))
@@ -99,12 +100,9 @@ def believer(path: Path, settings: Settings, spec: Spec) -> Person:
         )
         world = LearnedWorld(options, size, len(goal_columns))
         world.goals = state["value"]["world.goals"]
-    value, saved = (
-        SoftValue(world, identity["gamma"], identity["hidden_units"], identity["num_layers"]),
-        state["belief"],
-    )
+    value = SoftValue(world, identity["gamma"], identity["hidden_units"], identity["num_layers"])
     value.load_state_dict(state["value"])
-    return Belief(saved["theta"], saved["delay"], tuple(Swap(*swap) for swap in saved["swaps"])).person(value)
+    return Belief.recalled(state["belief"]).person(value)
 
 
 def learned_expert(model: Path, spec: Spec) -> tuple[Person, list[int]] | None:

@@ -104,6 +104,9 @@ class Run:
         self.stats.add_stat("Is Training", float(not self.plan.inference))
         self.stats.write_stats(self.step)
         self.summarized = self.step
+        self._extend_curve()
+
+    def _extend_curve(self) -> None:
         if self.recent[1]:
             self.job.curve.append([self.step, float(self.recent[0] / self.recent[1])])
             self.recent[:] = 0
@@ -140,6 +143,7 @@ class Run:
         self.checkpointed, self.owns_folder = self.step, True
 
     def _publish(self) -> None:
+        self._extend_curve()
         self._checkpoint(with_model=True)
         results = self.job.results()
         for name, content in results.files.items():

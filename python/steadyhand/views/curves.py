@@ -12,7 +12,7 @@ def learning_curves(curves: dict[str, list[list[float]]]) -> str:
     if not curves:
         return ""
     figure = Figure((9, 3))
-    figure.subplots_adjust(0.08, 0.16, 0.98, 0.9, 0.2)
+    figure.subplots_adjust(0.08, 0.19, 0.98, 0.9, 0.2)
     for i, (name, points) in enumerate(curves.items(), 1):
         axes = figure.add_subplot(1, len(curves), i, xlabel="steps")
         axes.plot(*zip(*points, strict=True), color=BLUE, marker="." if len(points) < 30 else "")

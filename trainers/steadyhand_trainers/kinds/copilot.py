@@ -1,34 +1,26 @@
 """The YAML of `copilot`."""
 
-from typing import Any, List, Optional
+from typing import Any, Optional
 
 import attr
-from mlagents.trainers.settings import HyperparamSettings, ScheduleType, TrainerSettings
+from mlagents.trainers.settings import TrainerSettings
 
 from steadyhand.copilot.settings import ANY, GOAL_INFERENCES, LIVE, Settings
 from steadyhand.people.spelling import spelled
 from steadyhand_trainers.checks import Checks, word
-
-LARGEST_BATCH = 8192
-SAME_NAME = ("belief", "steps_per_update", "batch_size", "buffer_size", "learning_rate")
+from steadyhand_trainers.off_policy import ValueHyperparameters, value_settings
 
 
 @attr.s(auto_attribs=True)
-class Hyperparameters(HyperparamSettings):
+class Hyperparameters(ValueHyperparameters):
     pilot: Any = None  # a name or a path, or a list of them
-    demo_path: Optional[str] = None
     belief: Optional[str] = None
     goal_inference: str = Settings.goal_inference
-    goal_indices: List[int] = attr.ib(factory=list)
-    steps_per_update: Optional[float] = None
-    batch_size: int = Settings.batch_size
-    buffer_size: int = Settings.buffer_size
     learning_rate: float = Settings.learning_rate
-    learning_rate_schedule: ScheduleType = ScheduleType.LINEAR
 
 
 def read(trainer: TrainerSettings, checks: Checks) -> Settings:
-    given, network = trainer.hyperparameters, trainer.network_settings
+    given = trainer.hyperparameters
     pilots = given.pilot or ([] if given.belief else ANY)
     pilots = pilots if isinstance(pilots, list) else [pilots]
     checks.require(
@@ -38,19 +30,9 @@ def read(trainer: TrainerSettings, checks: Checks) -> Settings:
     settings = Settings(
         pilots=tuple(spelled(str(pilot)) for pilot in pilots),
         goal_inference=word(given.goal_inference) or "",
-        goal_indices=tuple(given.goal_indices),
-        max_steps=trainer.max_steps,
-        anneal=given.learning_rate_schedule == ScheduleType.LINEAR,
-        gamma=checks.reward.gamma,
-        hidden_units=network.hidden_units,
-        num_layers=network.num_layers,
-        **{name: getattr(given, name) for name in SAME_NAME},
+        belief=given.belief,
+        **value_settings(trainer, checks),
     )
-    checks.off_policy()
-    checks.positive(
-        **{name: getattr(given, name) for name in ("steps_per_update", "buffer_size", "learning_rate")}
-    )
-    checks.between("batch_size", given.batch_size, 1, LARGEST_BATCH)
     checks.choice("goal_inference", settings.goal_inference, GOAL_INFERENCES)
     checks.require(
         settings.live or LIVE not in settings.pilots, "A live pilot flies alone. Remove the others."

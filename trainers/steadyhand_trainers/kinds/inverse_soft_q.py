@@ -1,66 +1,42 @@
 """The YAML of `inverse_soft_q`."""
 
-from typing import List, Optional
+from typing import Optional
 
 import attr
-from mlagents.trainers.settings import HyperparamSettings, ScheduleType, TrainerSettings
+from mlagents.trainers.settings import TrainerSettings
 
 from steadyhand.beliefs.settings import CALIBRATIONS, METHODS, TRANSFERS, Settings
 from steadyhand.scenes import GOAL_SCENES
 from steadyhand_trainers.checks import Checks, word
-
-LARGEST_BATCH = 8192
+from steadyhand_trainers.off_policy import ValueHyperparameters, value_settings
 
 
 @attr.s(auto_attribs=True)
-class Hyperparameters(HyperparamSettings):
-    demo_path: Optional[str] = None
+class Hyperparameters(ValueHyperparameters):
     scene: Optional[str] = None
     calibrate: str = Settings.calibrate
     method: str = Settings.method
     transfer: str = Settings.transfer
-    goal_indices: List[int] = attr.ib(factory=list)
-    steps_per_update: Optional[float] = None
     penalty_updates: int = Settings.penalty_updates
-    batch_size: int = Settings.batch_size
-    buffer_size: int = Settings.buffer_size
-    learning_rate: float = Settings.learning_rate
-    learning_rate_schedule: ScheduleType = ScheduleType.LINEAR
 
 
 def read(trainer: TrainerSettings, checks: Checks) -> Settings:
-    given, network = trainer.hyperparameters, trainer.network_settings
+    given = trainer.hyperparameters
     settings = Settings(
         scene=word(given.scene),
         calibrate=word(given.calibrate) or "",
         method=word(given.method) or "",
         transfer=word(given.transfer) or "",
-        goal_indices=tuple(given.goal_indices),
-        max_steps=trainer.max_steps,
-        steps_per_update=given.steps_per_update,
         penalty_updates=given.penalty_updates,
-        batch_size=given.batch_size,
-        buffer_size=given.buffer_size,
-        learning_rate=given.learning_rate,
-        anneal=given.learning_rate_schedule == ScheduleType.LINEAR,
-        gamma=checks.reward.gamma,
-        hidden_units=network.hidden_units,
-        num_layers=network.num_layers,
+        **value_settings(trainer, checks),
     )
-    checks.off_policy()
     checks.unsupported(
         {
             "goal_indices together with scene": settings.scene and given.goal_indices,
             "buffer_size together with scene": settings.scene and given.buffer_size != Settings.buffer_size,
         }
     )
-    checks.positive(
-        steps_per_update=given.steps_per_update,
-        penalty_updates=given.penalty_updates,
-        buffer_size=given.buffer_size,
-        learning_rate=given.learning_rate,
-    )
-    checks.between("batch_size", given.batch_size, 1, LARGEST_BATCH)
+    checks.positive(penalty_updates=given.penalty_updates)
     checks.choice("method", settings.method, METHODS)
     checks.choice("transfer", settings.transfer, TRANSFERS)
     checks.choice("scene", settings.scene or GOAL_SCENES[0], GOAL_SCENES)
