@@ -45,7 +45,7 @@ def models(folder: Path, seed: int) -> dict[str, tuple[str, dict]]:
         "Paddle"
     ]
     cloning = split["hyperparameters"] | {"demo_path": str(demo)}
-    alone = split | {"hyperparameters": {"learning_rate": cloning["learning_rate"]}}
+    alone = split | {"hyperparameters": {k: cloning[k] for k in ("learning_rate", "initial_log_std")}}
     memory = {"network_settings": split["network_settings"] | LSTM}
     added = {"max_steps": 0, "init_path": str(folder / f"3-axis LSTM-{seed}" / "Paddle3" / "checkpoint.pt")}
     return {

@@ -8,8 +8,6 @@ from torch import Tensor, nn
 from steadyhand.scenes.options import NEVER, sample
 from steadyhand.scenes.spec import Spec
 
-FIRST_LOG_SPREAD = -0.7
-
 
 class Axes(nn.Module):
     """Outputs are a mean for each continuous axis, then the logits of each branch.
@@ -19,7 +17,7 @@ class Axes(nn.Module):
 
     place: Tensor
 
-    def __init__(self, spec: Spec, indices: Sequence[int]) -> None:
+    def __init__(self, spec: Spec, indices: Sequence[int], log_spread: float = 0.0) -> None:
         super().__init__()
         self.indices = sorted(indices)
         self.continuous = sum(i < spec.continuous for i in self.indices)
@@ -27,7 +25,7 @@ class Axes(nn.Module):
         self.branches = [spec.branches[b] for b in chosen]
         self.mask_starts = [sum(spec.branches[:b]) for b in chosen]
         self.outputs = self.continuous + sum(self.branches)
-        self.log_spread = nn.Parameter(torch.full((self.continuous,), FIRST_LOG_SPREAD))
+        self.log_spread = nn.Parameter(torch.full((self.continuous,), log_spread))
         # A product with this puts the axes where they belong in a whole action.
         self.register_buffer("place", torch.eye(spec.action_size)[self.indices], persistent=False)
 

@@ -32,7 +32,7 @@ class SplitPPO:
         self.settings, self.spec, self.columns, self.play = settings, spec, columns, play
         self.picks, memory_size = torch.tensor(columns), settings.network.memory_size
         own = [axis for axis in range(spec.action_size) if axis not in settings.cloned_actions]
-        axes = Axes(spec, own)
+        axes = Axes(spec, own, settings.initial_log_std)
         self.ppo = PPO(len(columns), axes, settings) if own else None
         self.clone = (
             Actor(len(columns), Axes(spec, settings.cloned_actions), settings, True) if play else None

@@ -14,6 +14,7 @@ class Settings:
     network: Network = field(default_factory=Network)
     cloned_actions: tuple[int, ...] = ()
     order: str = "together"
+    initial_log_std: float = -1.1  # a third of the range to either side, as for stock PPO
     max_steps: int = 500_000
     batch_size: int = 1024
     buffer_size: int = 10_240

@@ -19,6 +19,7 @@ class Hyperparameters(PPOSettings):
     demo_path: Optional[str] = None
     cloned_actions: List[int] = attr.ib(factory=list)
     order: str = Settings.order
+    initial_log_std: float = Settings.initial_log_std
     # As for stock PPO, these follow learning_rate_schedule unless given.
     beta_schedule: Optional[ScheduleType] = None
     epsilon_schedule: Optional[ScheduleType] = None
@@ -31,6 +32,7 @@ def read(trainer: TrainerSettings, checks: Checks) -> Settings:
         Network(network.hidden_units, network.num_layers, normalize=network.normalize, **memory),
         tuple(sorted(set(given.cloned_actions))),
         word(given.order) or "",
+        given.initial_log_std,
         max_steps=trainer.max_steps,
         time_horizon=trainer.time_horizon,
         gamma=checks.reward.gamma,
@@ -53,6 +55,7 @@ def read(trainer: TrainerSettings, checks: Checks) -> Settings:
     if memory:
         checks.between("memory_size", memory["memory_size"], 2, MOST_UNITS)
         checks.between("sequence_length", memory["sequence_length"], 1, given.batch_size)
+    checks.between("initial_log_std", given.initial_log_std, -10, 2)
     checks.choice("order", settings.order, ORDERS)
     if given.cloned_actions:
         checks.recordings(given.demo_path)
