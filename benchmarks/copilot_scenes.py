@@ -45,7 +45,7 @@ PILOTS = {
     ),
     "quadrotor": ("laggy", "noisy:p=0.9", "sensor", "expert", "none"),
 }
-SLIDER = (0, 0.15, 0.3, 0.5, 1)
+SLIDER = (0, 0.125, 0.25, 0.375, 0.5, 0.75, 1)
 
 
 def shipped(name: str) -> dict:
@@ -114,7 +114,7 @@ def inference(folder: Path) -> None:
         model = trained(folder, "lander", 1, **({} if kind == "bayes" else {"goal_inference": kind}))
         print(decision_time(model))
         for pilot in (*PILOTS["lander"][:5], "expert"):
-            points = np.array([fly("lander", pilot, model, 1, assistance, 200) for assistance in SLIDER])
+            points = np.array([fly("lander", pilot, model, 1, assistance, 256) for assistance in SLIDER])
             print(f"{kind} {pilot}: {shown(points[SLIDER.index(0.5)])}", flush=True)
             line = axes.plot(
                 points[:, 2], points[:, 0], marker=".", label=pilot if kind == "bayes" else None

@@ -210,6 +210,8 @@ class Copilot(Cockpit):
         self.verdicts = {n: judge(trials[trials[:, 0] == k, 1:], unit) for k, n in enumerate(self.names)}
         if self.verdicts and all(self.verdicts.values()):
             alphas = [verdict.alpha for verdict in self.verdicts.values() if verdict]
+            if not self.mind.memory_size:  # it cannot tell pilots apart, so it must suit the neediest
+                alphas = [min(alphas)] * len(alphas)
             self.mind.alphas[: len(alphas)] = torch.tensor(alphas)
 
     def state(self) -> dict[str, Any]:
