@@ -12,14 +12,6 @@ from steadyhand.bridge.demonstrations import as_recording
 torch.set_num_threads(1)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Tests that share a costly fixture run in the same worker, so that it is made once."""
-    for item in items:
-        shared = "lander_run" if "lander_run" in item.fixturenames else item.path.stem
-        item.add_marker(pytest.mark.xdist_group("unity" if item.path.parent.name == "unity" else shared))
-
-
 @pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("STEADYHAND_REAL_DATA"):

@@ -54,6 +54,15 @@ def trainer(hyperparameters, **others):
     return {"trainer_type": "inverse_soft_q", "hyperparameters": plain, "network_settings": network, **others}
 
 
+def copilot(max_steps, **hyperparameters):
+    return {
+        "trainer_type": "copilot",
+        "hyperparameters": hyperparameters,
+        "network_settings": {"hidden_units": 32, "num_layers": 2},
+        "max_steps": max_steps,
+    }
+
+
 def write_config(folder, behaviors, **sections):
     path = folder / "config.yaml"
     checkpoints = {"results_dir": str(folder / "results")}

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from helpers import cli, finish, free_port, start, write_build, write_config
+from helpers import cli, copilot, finish, free_port, start, write_build, write_config
 from toy import Puck, Slider, Steered, arrivals, slide
 
 from steadyhand.assist.trial import Arm
@@ -25,15 +25,6 @@ from steadyhand.training.pilots import Pilots
 SPEC = Puck().spec
 CLUMSY = Flawed(Slider(), SPEC, noise=0.75)
 QUICK = {"goal_indices": [2], "steps_per_update": 40, "batch_size": 128}
-
-
-def copilot(max_steps, **hyperparameters):
-    return {
-        "trainer_type": "copilot",
-        "hyperparameters": hyperparameters,
-        "network_settings": {"hidden_units": 32, "num_layers": 2},
-        "max_steps": max_steps,
-    }
 
 
 def assisted(model, assistance=0.5):
@@ -129,25 +120,6 @@ def test_an_lstm_reads_goals_that_cannot_be_listed():
         slide(who, arm, 200, stage=Scattered()).mean for who in (Flawed(Slider(), SPEC, noise=0.5), Idle(2))
     )
     assert steered > idle + 0.3
-
-
-def test_a_belief_from_inverse_soft_q_becomes_a_pilot(lander_run, tmp_path):
-    config = write_config(
-        tmp_path,
-        {"Lander": copilot(12_000, belief=str(lander_run), goal_inference="none", steps_per_update=200)},
-    )
-    cli("train", config, "--scene=lander", "--agents=64", "--run-id=run")
-    folder = tmp_path / "results" / "run"
-    assert torch.load(folder / "Lander" / "checkpoint.pt")["state"]["pilots"] == ["believer", "expert"]
-    assert not json.loads((folder / "Lander" / "summary.json").read_text())[
-        "assists"
-    ]  # it has not been tried
-    assert (
-        cli("evaluate", folder / "Lander.onnx", "--scene=lander", "--person=noisy", "--json")["assisted"][
-            "override"
-        ]
-        == 0
-    )
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import MISGUIDED, cli, trainer, write_config
+import torch
+from helpers import MISGUIDED, cli, copilot, trainer, write_config
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from steadyhand.bridge.demo import read_demo, write_demo
@@ -71,7 +72,7 @@ def test_a_person_who_needs_no_help_is_left_alone(refit, tmp_path):
 
 def test_a_late_person_who_plans_another_way_is_helped(refit, tmp_path):
     person = "late:gravity=0.6,main_power=1.3"
-    cli("record", "lander", "--person", person, "--out", tmp_path / "late.demo")
+    cli("record", "lander", "--person", person, "--episodes=40", "--out", tmp_path / "late.demo")
     figures = evaluate(refit(tmp_path / "late.demo"), person)
     assert figures["assisted"]["success"] > figures["alone"]["success"] + 0.3
 
@@ -107,3 +108,22 @@ def test_same_seed_same_model_and_no_overwriting(refit, lander_demo):
 def test_a_scene_with_other_physics_is_not_taken_for_the_bundled_one(refit, lander_demo):
     with pytest.raises(InputError, match="does not move as the bundled lander"):
         refit(lander_demo, sections={"environment_parameters": {"gravity": 1.3}})
+
+
+def test_a_belief_from_inverse_soft_q_becomes_a_copilots_pilot(lander_run, tmp_path):
+    config = write_config(
+        tmp_path,
+        {"Lander": copilot(12_000, belief=str(lander_run), goal_inference="none", steps_per_update=200)},
+    )
+    cli("train", config, "--scene=lander", "--agents=64", "--run-id=run")
+    folder = tmp_path / "results" / "run"
+    assert torch.load(folder / "Lander" / "checkpoint.pt")["state"]["pilots"] == ["believer", "expert"]
+    assert not json.loads((folder / "Lander" / "summary.json").read_text())[
+        "assists"
+    ]  # it has not been tried
+    assert (
+        cli("evaluate", folder / "Lander.onnx", "--scene=lander", "--person=noisy", "--json")["assisted"][
+            "override"
+        ]
+        == 0
+    )
