@@ -1,7 +1,6 @@
 """Running Steadyhand's commands as a user does."""
 
 import json
-import socket
 import subprocess
 import sys
 import sysconfig
@@ -12,15 +11,10 @@ from typing import Any
 import yaml
 
 from steadyhand.bridge.player import serve
+from steadyhand.bridge.wire import free_port
 from steadyhand.scenes.reports import Stage
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def run(program: str, *arguments: object, stage: Stage | None = None, port: int = 5004) -> tuple[str, float]:

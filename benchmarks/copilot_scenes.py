@@ -15,13 +15,14 @@ from pathlib import Path
 import numpy as np
 import torch
 import yaml
-from commands import SCRIPTS, free_port, read_json, run, write_config
+from commands import SCRIPTS, read_json, run, write_config
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from steadyhand.assist.trial import Arm
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.player import serve
+from steadyhand.bridge.wire import free_port
 from steadyhand.people.named import named_person
 from steadyhand.people.piloted import Piloted
 from steadyhand.scenes import find_scene

@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import typer
-from commands import free_port, read_json, run, train, write_config
+from commands import read_json, run, train, write_config
 from gym_stage import Box2DLander
+
+from steadyhand.bridge.wire import free_port
 
 JUMP = 0.25  # the lander never moves this far in a step, so such a move is a reset
 

@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from ppo_runs import DRIVER, LSTM, train
 
-from steadyhand.bridge.demo import read_demo, write_demo
+from steadyhand.bridge.demo import read_demo
+from steadyhand.bridge.recorder import write_demo
 from steadyhand.views.page import plain, svg
 
 ROOT = Path(__file__).parents[1]

@@ -6,7 +6,9 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from commands import SCRIPTS, free_port, write_config
+from commands import SCRIPTS, write_config
+
+from steadyhand.bridge.wire import free_port
 
 LSTM = {"memory": {"memory_size": 128, "sequence_length": 64}}
 STOCK, PLUG_IN, DRIVER = "stock PPO", "mlagents-learn", "steadyhand train"

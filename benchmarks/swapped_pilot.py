@@ -4,14 +4,15 @@ from pathlib import Path
 
 import torch
 import typer
-from commands import free_port, read_json, run, train, write_config
+from commands import read_json, run, train, write_config
 from gym_stage import Box2DLander
 from gymnasium.envs.box2d.lunar_lander import heuristic
 
 from steadyhand.assist.trial import Arm, Score, Trial
 from steadyhand.bridge.contract import Model
-from steadyhand.bridge.demo import write_demo
 from steadyhand.bridge.demonstrations import as_recording
+from steadyhand.bridge.recorder import write_demo
+from steadyhand.bridge.wire import free_port
 from steadyhand.people.person import Person
 from steadyhand.scenes.stream import play_out
 from steadyhand.training.evaluation import Exported

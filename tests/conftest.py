@@ -3,11 +3,12 @@ from pathlib import Path
 
 import pytest
 import torch
-from helpers import MISGUIDED, cli, finish, free_port, start, trainer, write_build, write_config
+from helpers import MISGUIDED, cli, finish, start, trainer, write_build, write_config
 from toy import Puck, Slider, slide
 
-from steadyhand.bridge.demo import write_demo
 from steadyhand.bridge.demonstrations import as_recording
+from steadyhand.bridge.recorder import write_demo
+from steadyhand.bridge.wire import free_port
 
 torch.set_num_threads(1)
 

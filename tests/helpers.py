@@ -1,9 +1,9 @@
 import json
 import signal
-import socket
 import subprocess
 import sys
 import sysconfig
+import time
 from pathlib import Path
 
 import numpy as np
@@ -42,10 +42,11 @@ def finish(process, code=0):
     return output
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+def wait_for(condition, process):
+    deadline = time.monotonic() + 200
+    while not condition():
+        assert process.poll() is None and time.monotonic() < deadline, finish(process, code=None)
+        time.sleep(0.02)
 
 
 def trainer(hyperparameters, **others):

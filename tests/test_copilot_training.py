@@ -5,13 +5,14 @@ import json
 import numpy as np
 import pytest
 import torch
-from helpers import cli, copilot, finish, free_port, start, write_build, write_config
+from helpers import cli, copilot, finish, start, write_build, write_config
 from toy import Puck, Slider, Steered, arrivals, slide
 
 from steadyhand.assist.trial import Arm
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.export import export
 from steadyhand.bridge.player import serve
+from steadyhand.bridge.wire import free_port
 from steadyhand.copilot.learner import Copilot
 from steadyhand.copilot.live import PERSON
 from steadyhand.copilot.settings import Settings
@@ -97,7 +98,7 @@ def test_live_episodes_are_saved_as_they_end_and_teach_it_a_new_pilot(run, tmp_p
     )
     with pytest.raises(EOFError):
         serve([stage], port)
-    assert "Fine-tuned on" in finish(process, code=1) and stage.saved
+    assert "Fine-tuned on" in finish(process) and stage.saved
     state = torch.load(checkpoint, weights_only=True)["state"]
     assert len(state["person"]) == state["step"] and state["mind"]["weights"]["cast"][PERSON] > 0
     models = run / "Puck.onnx", checkpoint.parents[1] / "Puck.onnx"

@@ -7,8 +7,9 @@ from mlagents.trainers.demo_loader import load_demonstration, write_delimited
 from mlagents_envs.communicator_objects.brain_parameters_pb2 import BrainParametersProto
 from mlagents_envs.communicator_objects.demonstration_meta_pb2 import DemonstrationMetaProto
 
-from steadyhand.bridge.demo import HEADER_BYTES, read_demo, write_demo
+from steadyhand.bridge.demo import HEADER_BYTES, read_demo, survey_demo
 from steadyhand.bridge.demonstrations import as_play, load_recordings
+from steadyhand.bridge.recorder import write_demo
 from steadyhand.errors import InputError
 from steadyhand.scenes.spec import Sensor, Spec
 
@@ -40,7 +41,7 @@ def crashed(demo, lost_bytes):
 
 def test_round_trip(demo):
     assert_same(read_demo(demo), random_recording())
-    assert read_demo(demo).warnings() == []
+    assert survey_demo(demo).warnings() == []
 
 
 def test_stock_loader_finds_each_action_in_the_next_record(demo):
@@ -61,7 +62,7 @@ def test_crashed_file_gives_every_whole_record_beside_a_good_one(demo):
     assert len(broken) == len(good) - 1
     np.testing.assert_array_equal(broken.observations, good.observations[:-1])
     assert cli("inspect", demo.parent, "--json")["records"] == len(broken) + len(good)
-    assert "crash" in broken.warnings()[0]
+    assert "crash" in broken.damage[0]
     assert len(as_play([broken, good], MIXED)) == 2 * (len(good) - 4) - 1
 
 
@@ -84,7 +85,7 @@ def test_any_cut_or_damage_gives_whole_records_or_a_clear_error(demo, tmp_path):
         hurt[rng.integers(400)] = rng.integers(256)
         path.write_bytes(hurt)
         try:
-            assert len(read_demo(path).warnings()) < 10
+            assert len(survey_demo(path).warnings()) < 10
         except InputError as error:
             assert "hurt.demo" in str(error)
 

@@ -6,12 +6,13 @@ import time
 
 import pytest
 import torch
-from helpers import cli, finish, free_port, start, trainer, write_build, write_config
+from helpers import cli, finish, start, trainer, wait_for, write_build, write_config
 from toy import Puck, Slider, arrivals, slide
 
 from steadyhand.assist.trial import Arm
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.player import serve
+from steadyhand.bridge.wire import free_port
 from steadyhand.training.evaluation import Exported
 
 DRIVERS = pytest.mark.parametrize("driver", [("mlagents-learn",), ("steadyhand", "train")], ids=" ".join)
@@ -31,13 +32,6 @@ def launch(driver, config, build, *flags):
 
 def checkpoint(folder):
     return torch.load(folder / "results" / "run" / "Puck" / "checkpoint.pt", weights_only=True)["state"]
-
-
-def wait_for(condition, process):
-    deadline = time.monotonic() + 200
-    while not condition():
-        assert process.poll() is None and time.monotonic() < deadline, finish(process)
-        time.sleep(0.05)
 
 
 @DRIVERS
@@ -96,7 +90,7 @@ def test_a_lost_connection_or_nan_leaves_a_model(tmp_path, puck_demo):
     process = start("steadyhand", "train", config, "--run-id=run", "--port", port)
     with pytest.raises(EOFError):
         serve([stage], port)
-    assert "The scene was stopped" in finish(process, code=1)
+    assert "The scene was stopped" in finish(process)
     assert stage.parameters == {"wind": 0.5}
     stopped = checkpoint(tmp_path)["step"]
 

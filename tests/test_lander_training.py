@@ -10,7 +10,8 @@ import torch
 from helpers import MISGUIDED, cli, copilot, trainer, write_config
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from steadyhand.bridge.demo import read_demo, write_demo
+from steadyhand.bridge.demo import read_demo
+from steadyhand.bridge.recorder import write_demo
 from steadyhand.errors import InputError
 
 

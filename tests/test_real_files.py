@@ -5,8 +5,9 @@ import pytest
 from helpers import assert_same, cli
 from mlagents.trainers.demo_loader import load_demonstration
 
-from steadyhand.bridge.demo import read_demo, write_demo
+from steadyhand.bridge.demo import read_demo
 from steadyhand.bridge.demonstrations import load_recordings
+from steadyhand.bridge.recorder import write_demo
 from steadyhand.errors import InputError
 
 

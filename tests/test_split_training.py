@@ -5,14 +5,16 @@ import json
 import numpy as np
 import pytest
 import torch
-from helpers import cli, finish, free_port, start, write_build, write_config
+from helpers import cli, finish, start, write_build, write_config
 from toy import Cue, Puck, Slider, arrivals, slide
 
 from steadyhand.assist.trial import Arm, Trial
 from steadyhand.bridge.contract import Model
-from steadyhand.bridge.demo import read_demo, write_demo
+from steadyhand.bridge.demo import read_demo
 from steadyhand.bridge.demonstrations import as_recording
 from steadyhand.bridge.export import export
+from steadyhand.bridge.recorder import write_demo
+from steadyhand.bridge.wire import free_port
 from steadyhand.errors import InputError
 from steadyhand.networks.shape import Network
 from steadyhand.people.person import Idle

@@ -3,7 +3,8 @@ import re
 import pytest
 from helpers import assert_same, cli, random_recording
 
-from steadyhand.bridge.demo import read_demo, write_demo
+from steadyhand.bridge.demo import read_demo
+from steadyhand.bridge.recorder import write_demo
 from steadyhand.bridge.table import Hints, read_csv, write_csv
 from steadyhand.errors import InputError
 

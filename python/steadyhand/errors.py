@@ -7,3 +7,7 @@ class InputError(Exception):
 
 class Disconnected(Exception):
     """The other end of the wire stopped, quit or fell silent."""
+
+
+class Stopped(Disconnected):
+    """Someone stopped the scene."""

@@ -6,6 +6,12 @@ from pathlib import Path
 from steadyhand.errors import InputError
 
 
+def remove_partials(folder: Path) -> None:
+    """What was left there by a writer that was killed."""
+    for partial in folder.glob(".*.partial"):
+        partial.unlink(missing_ok=True)
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 import torch
 from hall import Hall, Lounger
-from helpers import cli, finish, free_port, start, write_build, write_config
+from helpers import cli, finish, start, write_build, write_config
 
 from steadyhand.assist.trial import Arm
 from steadyhand.bridge.contract import Model
-from steadyhand.bridge.demo import write_demo
 from steadyhand.bridge.demonstrations import as_play, as_recording, load_recordings
+from steadyhand.bridge.recorder import write_demo
+from steadyhand.bridge.wire import free_port
 from steadyhand.errors import InputError
 from steadyhand.paths.habit import Choices, Memory, fit_habit
 from steadyhand.paths.moves import moves_of

@@ -7,8 +7,8 @@ from csharp_stage import CSharpStage, play, shipped_arm
 from helpers import MISGUIDED
 
 from steadyhand.assist.trial import Arm
-from steadyhand.bridge.demo import write_demo
 from steadyhand.bridge.demonstrations import as_play, as_recording, load_recordings
+from steadyhand.bridge.recorder import write_demo
 from steadyhand.scenes import find_scene
 from steadyhand.scenes.spec import ALONE, PILOT
 

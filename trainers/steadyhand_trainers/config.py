@@ -1,9 +1,12 @@
-"""A config file and command-line flags as ML-Agents' own RunOptions, for `steadyhand train`."""
+"""A config file and command-line flags as ML-Agents' own RunOptions, and as the batched driver."""
 
+import copy
+import random
 from pathlib import Path
 from typing import Any
 
 import attr
+import torch
 import yaml
 from mlagents.plugins.trainer_type import register_trainer_plugins
 from mlagents.trainers.directory_utils import setup_init_path, validate_existing_directories
@@ -12,12 +15,11 @@ from mlagents.trainers.settings import RunOptions
 from mlagents_envs import logging_util
 
 from steadyhand.errors import InputError
-from steadyhand_trainers.settings import TRAINER_TYPES
+from steadyhand.training.driver import Driver
+from steadyhand_trainers.settings import TRAINER_TYPES, make_plan, read_settings
 
 
-def read_options(path: Path, flags: dict[str, dict[str, Any]]) -> RunOptions:
-    """`flags` go over the file's sections, where they are not None."""
-    register_trainer_plugins()
+def read_config(path: Path) -> dict[str, Any]:
     try:
         config = yaml.safe_load(path.read_bytes())
     except OSError as error:
@@ -28,20 +30,41 @@ def read_options(path: Path, flags: dict[str, dict[str, Any]]) -> RunOptions:
         raise InputError(
             f"{path} has no `behaviors` section. Add one, with the name from Behavior Parameters."
         )
+    return config
+
+
+def _structured(config: dict[str, Any], source: str, flags: dict[str, dict[str, Any]]) -> RunOptions:
+    register_trainer_plugins()
+    if "tune" in config:
+        raise InputError(f"{source} is a sweep. Run it with steadyhand tune.")
     if unknown := [key for key in config if key not in attr.fields_dict(RunOptions)]:
-        raise InputError(f"{path} has the unknown section {unknown[0]}. Check its spelling and indentation.")
+        raise InputError(
+            f"{source} has the unknown section {unknown[0]}. Check its spelling and indentation."
+        )
+    config = copy.deepcopy(config)
     try:
         for section, values in flags.items():
             config[section] = (config.get(section) or {}) | {k: v for k, v in values.items() if v is not None}
         options = RunOptions.from_dict(config)
     except (TrainerConfigError, TrainerError, ValueError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} cannot be used: {error}") from None
-
+        raise InputError(f"{source} cannot be used: {error}") from None
     for name, trainer in options.behaviors.items():
         if trainer.trainer_type not in TRAINER_TYPES:
             raise InputError(
-                f"{path} trains {name} with {trainer.trainer_type}. Use mlagents-learn for stock trainers."
+                f"{source} trains {name} with {trainer.trainer_type}. Use mlagents-learn for stock trainers."
             )
+    return options
+
+
+def check_config(config: dict[str, Any], source: str) -> None:
+    """All that can be checked without the scene and the recordings."""
+    for name, trainer in _structured(config, source, {}).behaviors.items():
+        read_settings(name, trainer)
+
+
+def read_options(config: dict[str, Any], source: str, flags: dict[str, dict[str, Any]]) -> RunOptions:
+    """`flags` go over the config's sections, where they are not None."""
+    options = _structured(config, source, flags)
     run = options.checkpoint_settings
     if run.resume and run.initialize_from:
         if flags["checkpoint_settings"]["initialize_from"] and not flags["checkpoint_settings"]["resume"]:
@@ -56,3 +79,22 @@ def read_options(path: Path, flags: dict[str, dict[str, Any]]) -> RunOptions:
         raise InputError(f"{run.write_path}: {error}") from None
     logging_util.set_log_level(logging_util.DEBUG if options.debug else logging_util.INFO)
     return options
+
+
+def make_driver(options: RunOptions) -> Driver:
+    run, device = options.checkpoint_settings, options.torch_settings.device or "cpu"
+    seed = random.randrange(10_000) if options.env_settings.seed == -1 else options.env_settings.seed
+    plans = {
+        name: make_plan(Path(run.write_path, name), trainer, seed, run.resume, run.inference, device)
+        for name, trainer in options.behaviors.items()
+    }
+    _use(next(iter(plans.values())).device)
+    return Driver(options, plans, seed)
+
+
+def _use(device: str) -> None:
+    """Importing ML-Agents has made CUDA the default wherever there is one."""
+    gpus = [f"cuda:{i}" for i in range(torch.cuda.device_count())] if device != "cpu" else []
+    if device not in ["cpu", *gpus] and not (gpus and device == "cuda"):
+        raise InputError(f"torch finds no device {device} on this machine. Remove --torch-device.")
+    torch.set_default_device(None if device == "cpu" else device)

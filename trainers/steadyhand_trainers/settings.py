@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mlagents.trainers.settings import TrainerSettings
 
@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 TRAINER_TYPES = {m.name: import_module(f"{kinds.__name__}.{m.name}") for m in iter_modules(kinds.__path__)}
 
 
+def read_settings(behavior: str, trainer: TrainerSettings) -> Any:
+    checks = Checks(behavior, trainer)
+    settings = TRAINER_TYPES[trainer.trainer_type].read(trainer, checks)
+    checks.finish()
+    return settings
+
+
 def make_plan(
     folder: Path, trainer: TrainerSettings, seed: int, resume: bool, inference: bool, device: str = "cpu"
 ) -> "Plan":
@@ -25,9 +32,7 @@ def make_plan(
     from steadyhand.bridge.demonstrations import load_recordings
     from steadyhand.training.job import Plan
 
-    checks = Checks(folder.name, trainer)
-    settings = TRAINER_TYPES[trainer.trainer_type].read(trainer, checks)
-    checks.finish()
+    settings = read_settings(folder.name, trainer)
     if inference and not (resume or trainer.init_path):
         raise InputError("--inference needs a trained model. Add --resume or --initialize-from.")
     demo_path = getattr(trainer.hyperparameters, "demo_path", None)

@@ -1,47 +1,36 @@
-"""The .demo format: a header, the behavior's parameters at byte 33, then length-prefixed records.
+"""Reading the .demo format: a header, the behavior's parameters at byte 33, then length-prefixed records.
 
 Record t holds the action taken at t − 1. In memory each action sits beside the observation it answered.
 """
 
-import io
 import logging
-from array import array
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import numpy as np
 from google.protobuf.internal.decoder import _DecodeVarint32
-from google.protobuf.internal.encoder import _VarintBytes
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import DecodeError
 from mlagents_envs.communicator_objects.agent_info_action_pair_pb2 import AgentInfoActionPairProto
 from mlagents_envs.communicator_objects.brain_parameters_pb2 import BrainParametersProto
 from mlagents_envs.communicator_objects.demonstration_meta_pb2 import DemonstrationMetaProto
 
-from steadyhand.bridge.messages import ReportReader, read_spec, write_reports, write_spec
+from steadyhand.bridge.messages import read_spec
 from steadyhand.bridge.recording import MAX_BYTES, Recording
+from steadyhand.bridge.records import RecordReader, Records, joined
+from steadyhand.bridge.survey import Survey
 from steadyhand.errors import InputError
-from steadyhand.files import write_atomically
-from steadyhand.scenes.reports import Reports
 from steadyhand.scenes.spec import Spec
 
 HEADER_BYTES = 33
 MAX_RECORD_BYTES = 16 << 20
 MAX_ACTIONS = 4096  # axes plus branch options
+BLOCK_BYTES = 2 << 20
+
+Read = TypeVar("Read")
 
 log = logging.getLogger(__name__)
-
-
-def read_demo(path: Path) -> Recording:
-    """Every whole record, also of a file that a crash left unfinished."""
-    try:
-        size = path.stat().st_size
-        if size > MAX_BYTES:
-            raise InputError(f"{path} is over the {MAX_BYTES >> 30} GB limit. Record shorter files.")
-        with path.open("rb") as file:
-            return _read(file, size, str(path))
-    except OSError as error:
-        raise InputError(f"{path} could not be read: {error.strerror}. Check the path.") from error
 
 
 class EmptyRecording(InputError):
@@ -52,86 +41,118 @@ class EmptyRecording(InputError):
         )
 
 
-def _read(file: BinaryIO, size: int, source: str) -> Recording:
-    if size == 0:
-        raise EmptyRecording(source)
+def read_demo(path: Path) -> Recording:
+    """Every whole record, also of a file that a crash left unfinished."""
+    with _opened(path) as demo:
+        recording = demo.recording(joined(list(demo.blocks())), demo.already_paired)
+        recording.damage = demo.damage
+        return recording
+
+
+def survey_demo(path: Path) -> Survey:
+    """Of the same records, holding a block of them at a time."""
+    with _opened(path) as demo:
+        survey = Survey(demo.parts(already_paired=False))
+        if demo.already_paired:  # which only the last record shows
+            survey = Survey(demo.parts(already_paired=True))
+        survey.damage = demo.damage
+        return survey
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator["_Demo"]:
     try:
-        header = DemonstrationMetaProto.FromString(next(_messages(file, HEADER_BYTES)))
-        if header.api_version not in (0, 1):
-            raise DecodeError
-    except (DecodeError, StopIteration):
-        raise InputError(
-            f"{source} is not a recording: it lacks the .demo header. Check that it was copied whole."
-        ) from None
-    closed = header.number_episodes > 0
-    trailer = header.SerializeToString() if closed else b""
-    file.seek(max(0, size - len(trailer)))
-    end = size - len(trailer) if file.read() == trailer else size
-    file.seek(HEADER_BYTES)
-    messages = _messages(file, end)
-    brain, first = next(messages, None), next(messages, None)
-    if brain is None or first is None:
-        raise EmptyRecording(source)
-    spec = _spec(brain, first, source)
+        size = path.stat().st_size
+        if size > MAX_BYTES:
+            raise InputError(f"{path} is over the {MAX_BYTES >> 30} GB limit. Record shorter files.")
+        with path.open("rb") as file:
+            yield _Demo(file, size, str(path))
+    except OSError as error:
+        raise InputError(f"{path} could not be read: {error.strerror}. Check the path.") from error
 
-    reader, actions, pair = ReportReader(spec), array("f"), AgentInfoActionPairProto()
-    message: bytes | None = first
-    whole, blank, blanks = file.tell(), False, 0
-    while message is not None:
-        try:
-            pair.ParseFromString(message)
-            taken = pair.action_info
-            action = [*taken.continuous_actions, *taken.discrete_actions] or [
-                *taken.vector_actions_deprecated
+
+class _Demo:
+    """`damage` and `already_paired` are known once `blocks` has run to its end."""
+
+    def __init__(self, file: BinaryIO, size: int, source: str) -> None:
+        if size == 0:
+            raise EmptyRecording(source)
+        self.file, self.source, self.header = file, source, _header(file, source)
+        self.closed = self.header.number_episodes > 0
+        trailer = self.header.SerializeToString() if self.closed else b""
+        file.seek(max(0, size - len(trailer)))
+        self.end = size - len(trailer) if file.read() == trailer else size
+        file.seek(HEADER_BYTES)
+        brain, self.start, first = _message(file, self.end), file.tell(), _message(file, self.end)
+        if brain is None or first is None:
+            raise EmptyRecording(source)
+        self.spec = _spec(brain, first, source)
+        self.reader = RecordReader(self.spec, source)
+        self.damage, self.already_paired = list[str](), False
+
+    def recording(self, records: Records, already_paired: bool) -> Recording:
+        actions = np.roll(records.actions, 0 if already_paired else -1, 0)
+        recording = Recording(self.source, self.spec, records.observations, actions, *records[2:-1])
+        recording.actions[recording.last] = np.nan
+        return recording
+
+    def parts(self, already_paired: bool) -> Iterator[Recording]:
+        """Each begins with the last row of the one before, whose action was not yet known."""
+        carried: list[Records] = []
+        for block in self.blocks():
+            yield self.recording(joined([*carried, block]), already_paired)
+            carried = [block.rows(slice(-1, None))]
+
+    def blocks(self) -> Iterator[Records]:
+        position, count, blanks = self.start, 0, 0
+        while (found := self._block(position)) is not None:
+            block, position = found[0], position + found[1]
+            count, blanks = count + len(block.blank), blanks + int(block.blank.sum())
+            self.already_paired = blanks == 1 and block.blank[-1]  # as Unity's own upgraded samples are
+            yield block
+        if not count:
+            raise InputError(
+                f"{self.source} is damaged: its first record does not fit its header. Record again."
+            )
+        if not self.closed or position < self.end or count < self.header.number_steps:
+            cause = "is cut short or damaged" if self.closed else "was never closed, as after a crash"
+            self.damage = [
+                f"{self.source} {cause}. Its first {count} records were read; "
+                f"{self.end - position} bytes were not."
             ]
-            if len(action) not in (0, spec.action_size):
-                raise ValueError("the actions changed size")
-            reader.add(pair.agent_info)
-        except (DecodeError, ValueError):
-            break
-        blank, whole = not action, file.tell()
-        blanks += blank
-        actions.extend(action or [0.0] * spec.action_size)
-        message = next(messages, None)
 
-    reports = reader.reports()
-    count = len(reports.rewards)
-    if not count:
-        raise InputError(f"{source} is damaged: its first record does not fit its header. Record again.")
-    executed = np.frombuffer(actions, np.float32).reshape(count, spec.action_size)
-    already_aligned = blank and blanks == 1  # Unity's own upgraded samples end on an empty action
-    recording = Recording(
-        source,
-        spec,
-        reports.observations,
-        executed if already_aligned else np.roll(executed, -1, 0),
-        reports.rewards,
-        reports.terminated,
-        reports.truncated,
-        reports.masks,
+    def _block(self, position: int) -> tuple[Records, int] | None:
+        self.file.seek(position)
+        if _message(self.file, self.end) is None:
+            return None
+        size = min(max(BLOCK_BYTES, self.file.tell() - position), self.end - position)
+        self.file.seek(position)
+        return self.reader.read(self.file.read(size))
+
+
+def _header(file: BinaryIO, source: str) -> DemonstrationMetaProto:
+    try:
+        header = DemonstrationMetaProto.FromString(_message(file, HEADER_BYTES))
+        if header.api_version in (0, 1):
+            return header
+    except (DecodeError, TypeError):
+        pass
+    raise InputError(
+        f"{source} is not a recording: it lacks the .demo header. Check that it was copied whole."
     )
-    recording.actions[recording.last] = np.nan
-    if not closed or whole < end or count < header.number_steps:
-        cause = "is cut short or damaged" if closed else "was never closed, as after a crash"
-        recording.damage.append(
-            f"{source} {cause}. Its first {count} records were read; {end - whole} bytes were not."
-        )
-    return recording
 
 
-def _messages(file: BinaryIO, end: int) -> Iterator[bytes]:
-    """Length-prefixed messages, up to the first that is torn."""
+def _message(file: BinaryIO, end: int) -> bytes | None:
+    """The next length-prefixed one, unless it is torn."""
     position = file.tell()
-    while position < end:
-        try:
-            length, used = _DecodeVarint32(file.read(5), 0)
-        except (IndexError, DecodeError):
-            return
-        start, position = position + used, position + used + length
-        if position > end or length > MAX_RECORD_BYTES:
-            return
-        file.seek(start)
-        yield file.read(length)
+    try:
+        length, used = _DecodeVarint32(file.read(5), 0)
+    except (IndexError, DecodeError):
+        return None
+    if position + used + length > end or length > MAX_RECORD_BYTES:
+        return None
+    file.seek(position + used)
+    return file.read(length)
 
 
 def _spec(brain_bytes: bytes, first: bytes, source: str) -> Spec:
@@ -154,51 +175,9 @@ def _spec(brain_bytes: bytes, first: bytes, source: str) -> Spec:
     sizes = (spec.continuous, *spec.branches)
     if not spec.sensors or not spec.action_size or min(sizes) < 0 or sum(sizes) > MAX_ACTIONS:
         raise damaged
+    if any(n < 0 for sensor in spec.sensors for n in sensor.shape):
+        raise damaged
     return spec
-
-
-def write_demo(path: Path, recording: Recording) -> None:
-    """The bytes that Unity's recorder would write, with its closing quirks."""
-    spec, count = recording.spec, len(recording)
-    episodes = int(recording.done.sum()) + 1
-    header = DemonstrationMetaProto(
-        api_version=1,
-        demonstration_name=path.stem.encode("ascii", "ignore")[:16].decode(),
-        number_steps=count,
-        number_episodes=episodes,
-        mean_reward=float(recording.rewards.sum(dtype=np.float64)) / episodes,
-    )
-    while header.ByteSize() >= HEADER_BYTES:
-        header.demonstration_name = header.demonstration_name[:-1]
-    file = io.BytesIO()
-    file.write(_delimited(header).ljust(HEADER_BYTES, b"\0"))
-    file.write(_delimited(write_spec(spec, is_training=False)))
-    before = np.where(recording.first[:, None], 0, np.roll(recording.actions, 1, 0))
-    continuous, discrete = (
-        before[:, : spec.continuous].tolist(),
-        before[:, spec.continuous :].astype(int).tolist(),
-    )
-    reports = Reports(
-        np.ones(count, int),
-        recording.observations,
-        recording.rewards,
-        recording.terminated,
-        recording.truncated,
-        recording.masks,
-    )
-    pair = AgentInfoActionPairProto()
-    for row, agent in enumerate(write_reports(spec, reports)):
-        pair.agent_info.CopyFrom(agent)
-        pair.action_info.continuous_actions[:] = continuous[row]
-        pair.action_info.discrete_actions[:] = discrete[row]
-        file.write(_delimited(pair))
-    file.write(header.SerializeToString())
-    write_atomically(path, file.getvalue())
-
-
-def _delimited(message: Message) -> bytes:
-    body = message.SerializeToString()
-    return _VarintBytes(len(body)) + body
 
 
 def demo_files(path: Path) -> list[Path]:
@@ -211,7 +190,7 @@ def demo_files(path: Path) -> list[Path]:
     return files
 
 
-def read_each(paths: list[Path], read: Callable[[Path], Recording]) -> list[Recording]:
+def read_each(paths: list[Path], read: Callable[[Path], Read]) -> list[Read]:
     """Files and folders. Empty recordings are skipped by name, unless there is nothing else."""
     recordings, empty = [], []
     for file in (file for path in paths for file in demo_files(path)):

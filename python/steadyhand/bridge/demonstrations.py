@@ -10,6 +10,7 @@ import torch
 from steadyhand.assist.trial import Episode
 from steadyhand.bridge.demo import read_demo, read_each
 from steadyhand.bridge.recording import Recording, merge
+from steadyhand.bridge.survey import Survey
 from steadyhand.errors import InputError
 from steadyhand.people.play import MIN_DECISIONS, Play
 from steadyhand.scenes.spec import Spec
@@ -19,18 +20,18 @@ log = logging.getLogger(__name__)
 
 def load_recordings(path: Path) -> list[Recording]:
     """A file or a folder. Files that hold nothing are skipped by name, if others hold something."""
-    recordings = read_each([path], read_demo)
-    usable = [recording for recording in recordings if not recording.idleness()]
-    idle = [line for recording in recordings if (line := recording.idleness())]
-    if (faults := [line for recording in usable for line in recording.faults()]) or not usable:
+    surveyed = [(recording, Survey([recording])) for recording in read_each([path], read_demo)]
+    idle = [survey.idleness for _, survey in surveyed if survey.idleness]
+    usable = [survey for _, survey in surveyed if not survey.idleness]
+    if (faults := [line for survey in usable for line in survey.faults.values()]) or not usable:
         raise InputError("\n".join(faults + idle))
-    for warning in [f"Skipped: {line}" for line in idle] + [line for r in usable for line in r.warnings()]:
+    for warning in [f"Skipped: {line}" for line in idle] + [line for s in usable for line in s.warnings()]:
         log.warning(warning)
-    if (decisions := sum(int((~r.last).sum()) for r in usable)) < MIN_DECISIONS:
+    if (decisions := sum(survey.decisions for survey in usable)) < MIN_DECISIONS:
         raise InputError(
             f"{path} holds {decisions} decisions, and at least {MIN_DECISIONS} are needed. Record more."
         )
-    return usable
+    return [recording for recording, survey in surveyed if not survey.idleness]
 
 
 def as_play(recordings: list[Recording], spec: Spec, goal_indices: Sequence[int] = ()) -> Play:

@@ -8,7 +8,6 @@ from steadyhand.errors import InputError
 from steadyhand.scenes.spec import Spec
 
 MAX_BYTES = 4 << 30
-STICK_RANGE = 1.05  # gamepads overshoot ±1 a little
 
 
 @dataclass
@@ -71,52 +70,6 @@ class Recording:
         pilot = np.zeros((len(self), self.spec.action_size + 2), np.float32)
         pilot[:, -2], pilot[:, -1] = -1, self.first
         return replace(self, spec=self.spec.with_pilot(), observations=np.hstack([self.observations, pilot]))
-
-    def idleness(self) -> str | None:
-        """Why the recording says nothing about how its person steers, if so."""
-        if self.last.all():
-            return f"{self.source} holds no action: no episode in it has two records. Record for longer."
-        if not self.inputs()[~self.last].any():
-            return (
-                f"{self.source} has only zero actions. Check that the agent's Heuristic() writes the "
-                "person's input and that Behavior Type lets it run, then record again."
-            )
-        return None
-
-    def faults(self) -> list[str]:
-        """Values that no trainer could use."""
-        faults = []
-        rows, inputs = np.flatnonzero(~self.last), self.inputs()[~self.last]
-        for axis, values in enumerate(inputs.T):
-            branch = axis - self.spec.continuous
-            if branch < 0:
-                wrong = ~(np.abs(values) <= STICK_RANGE)
-                rule = f"continuous action {axis} runs from -1 to 1. Scale it in Heuristic()"
-            else:
-                size = self.spec.branches[branch]
-                wrong = ~((values >= 0) & (values < size) & (values == np.round(values)))
-                rule = f"discrete branch {branch} has size {size}. Correct the size in Behavior Parameters"
-            if wrong.any():
-                faults.append(
-                    f"{self.source} has an action out of range, {values[wrong][0]:g} in record "
-                    f"{rows[wrong][0]}: {rule}, then record again."
-                )
-        columns = [(s.name, self.observations[:, span.start : span.stop]) for s, span in self.spec.spans()]
-        for name, values in [*columns, ("the reward", self.rewards[:, None])]:
-            if not np.isfinite(values).all():
-                faults.append(
-                    f"{self.source} has NaN or infinity in {name or 'an unnamed sensor'}, first in record "
-                    f"{np.isfinite(values).all(1).argmin()}. Fix the agent's code, then record again."
-                )
-        return faults
-
-    def warnings(self) -> list[str]:
-        if idle := self.idleness():
-            return [*self.damage, idle, *self.faults()]
-        inputs = self.inputs()[~self.last]
-        still = np.flatnonzero((inputs == inputs[0]).all(0)).tolist()
-        unmoved = [f"{self.source} never changes action {', '.join(map(str, still))}."] if still else []
-        return self.damage + self.faults() + unmoved
 
 
 def merge(recordings: list[Recording]) -> Recording:

@@ -46,7 +46,10 @@ def write_csv(path: Path, recording: Recording) -> None:
     table = pd.DataFrame(columns).astype(
         {f"action.{i}": "Int64" for i in range(spec.continuous, spec.action_size)}
     )
-    write_atomically(path, table.to_csv(index=False, lineterminator="\n").encode())
+    header = ",".join('"' + n.replace('"', '""') + '"' if set(n) & {*SEPARATORS, '"'} else n for n in columns)
+    write_atomically(
+        path, (header + "\n" + table.to_csv(index=False, header=False, lineterminator="\n")).encode()
+    )
 
 
 def read_csv(path: Path, hints: Hints) -> Recording:
@@ -95,7 +98,7 @@ class _Table:
             )
         body = text.split("\n", above)[-1]
         header = body.partition("\n")[0]
-        separator = max(SEPARATORS, key=header.count)
+        separator = max(SEPARATORS, key=re.sub(r'"[^"]*"', "", header).count)
         try:
             names = pd.read_csv(
                 io.StringIO(header), sep=separator, header=None, dtype=str, skipinitialspace=True

@@ -2,10 +2,12 @@
 
 import logging
 import queue
+import socket
 import subprocess
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 
 import grpc
 import numpy as np
@@ -18,7 +20,7 @@ from mlagents_envs.env_utils import launch_executable
 from mlagents_envs.exception import UnityEnvironmentException
 
 from steadyhand.bridge.messages import ReportReader, read_spec
-from steadyhand.errors import Disconnected, InputError
+from steadyhand.errors import Disconnected, InputError, Stopped
 from steadyhand.scenes.reports import Reports
 from steadyhand.scenes.spec import Spec
 
@@ -32,6 +34,17 @@ log = logging.getLogger(__name__)
 def declare_capabilities(capabilities: UnityRLCapabilitiesProto) -> None:
     for field in capabilities.DESCRIPTOR.fields:
         setattr(capabilities, field.name, True)
+
+
+def free_port(count: int = 1) -> int:
+    """The first of so many in a row, on loopback."""
+    for _ in range(100):
+        with suppress(OSError, OverflowError), ExitStack() as probes:
+            first = probes.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+            for port in range(first + 1, first + count):
+                probes.enter_context(socket.create_server(("127.0.0.1", port)))
+            return first
+    raise InputError(f"This machine has no {count} free ports in a row. Run fewer copies of the build.")
 
 
 class Connection(service.UnityToExternalProtoServicer):
@@ -84,7 +97,7 @@ class Connection(service.UnityToExternalProtoServicer):
                     raise Disconnected(f"The build quit with exit code {self.process.returncode}.") from None
                 continue
             if request.header.status != OK:
-                raise Disconnected("The scene was stopped.")
+                raise Stopped("The scene was stopped.")
             return request
         raise Disconnected(
             f"Nothing came from the scene on port {self.port} for {self.timeout:g} s. It must be playing, "

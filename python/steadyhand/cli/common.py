@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from steadyhand.errors import InputError
+from steadyhand.scenes import SCENES
 
 MAX_EPISODES = 100_000
 
@@ -15,6 +16,8 @@ Seed = Annotated[int, Option(min=0, max=2**31 - 2**16, help="The same seed gives
 Episodes = Annotated[int, Option(min=1, max=MAX_EPISODES)]
 Overwrite = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
 Assistance = Annotated[float, Option(min=0, max=1, help="The slider: 0 leaves the input alone.")]
+SceneName = Annotated[str, Argument(metavar="SCENE", help=", ".join(SCENES))]
+Port = Annotated[int, Option(min=1, max=65535)]
 PERSON_HELP = (
     "expert, laggy:p=0.85, noisy:p=0.3, sensor, misguided:gravity=0.4,…, none, or recordings to clone."
 )
@@ -23,6 +26,12 @@ PERSON_HELP = (
 def require_new(path: Path, force: bool) -> None:
     if path.exists() and not force:
         raise InputError(f"{path} already exists. Choose another name, or add --force to replace it.")
+
+
+def require_new_demo(path: Path, force: bool) -> None:
+    if path.suffix != ".demo":
+        raise InputError(f"{path} must end in .demo, or Unity and ML-Agents will not read it.")
+    require_new(path, force)
 
 
 def one_thread() -> None:

@@ -33,21 +33,21 @@ def inspect(
 
 
 def _recording_facts(file: Path) -> dict[str, Any]:
-    from steadyhand.bridge.demo import read_demo, read_each
-    from steadyhand.bridge.recording import merge
+    from steadyhand.bridge.demo import read_each, survey_demo
 
-    recordings = read_each([file], read_demo)
-    recording = merge(recordings)
-    spec = recording.spec
+    surveys = read_each([file], survey_demo)
+    for other in surveys[1:]:
+        other.spec.require_match(other.source, surveys[0].spec, surveys[0].source)
+    spec = max((survey.spec for survey in surveys), key=lambda spec: spec.has_pilot)
     return {
         "behavior": spec.behavior,
-        "records": len(recording),
-        "episodes_ended": sum(int(each.done.sum()) for each in recordings),
-        "assisted_records": int((recording.assistance > 0).sum()),
+        "records": sum(survey.records for survey in surveys),
+        "episodes_ended": sum(survey.episodes_ended for survey in surveys),
+        "assisted_records": sum(survey.assisted_records for survey in surveys),
         "sensors": [{"name": s.name, "shape": list(s.shape), "goal": s.is_goal} for s in spec.sensors],
         "continuous_actions": spec.continuous,
         "discrete_branches": list(spec.branches),
-        "warnings": [line for each in recordings for line in each.warnings()],
+        "warnings": [line for survey in surveys for line in survey.warnings()],
     }
 
 
@@ -78,8 +78,10 @@ def convert(
     force: Overwrite = False,
 ) -> None:
     """Turn .demo files into CSV and back, or merge several into one."""
-    from steadyhand.bridge.demo import read_demo, read_each, write_demo
+    from steadyhand.bridge.demo import read_demo, read_each
+    from steadyhand.bridge.recorder import write_demo
     from steadyhand.bridge.recording import merge
+    from steadyhand.bridge.survey import Survey
     from steadyhand.bridge.table import Hints, read_csv, write_csv
 
     write = {".demo": write_demo, ".csv": write_csv}.get(out.suffix.lower())
@@ -90,7 +92,7 @@ def convert(
     recordings = read_each(
         inputs, lambda file: read_demo(file) if file.suffix.lower() == ".demo" else read_csv(file, hints)
     )
-    for line in (line for recording in recordings for line in recording.warnings()):
+    for line in (line for recording in recordings for line in Survey([recording]).warnings()):
         log.warning(line)
     write(out, whole := merge(recordings))
     print(f"Wrote {len(whole)} records in {whole.episodes[-1] + 1} episodes to {out}.")

@@ -3,10 +3,13 @@ import sys
 import typer
 
 from steadyhand.cli import paths
+from steadyhand.cli.evaluate import evaluate
 from steadyhand.cli.files import convert, inspect
-from steadyhand.cli.playing import evaluate, player, record
+from steadyhand.cli.play import play
+from steadyhand.cli.playing import player, record
 from steadyhand.cli.quickstart import quickstart
 from steadyhand.cli.train import train
+from steadyhand.cli.tune import tune
 from steadyhand.errors import Disconnected, InputError
 from steadyhand.logs import show_logs
 
@@ -17,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (quickstart, record, player, train, evaluate, inspect, convert):
+for command in (quickstart, play, record, player, train, tune, evaluate, inspect, convert):
     app.command()(command)
 app.add_typer(paths.app, name="paths")
 

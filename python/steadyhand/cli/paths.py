@@ -134,7 +134,8 @@ def predict(
     """Sample routes from a start to a goal in a given time. With no output named, print them as CSV."""
     outputs, heats = out or [], [heat] if heat else []
     _require_outputs(outputs + heats, force)
-    from steadyhand.views.path_files import as_csv, heat_file, routes_file
+    from steadyhand.views.path_files import heat_file, routes_file
+    from steadyhand.views.sheets import as_csv
 
     prediction = paths.predict(
         paths.PathModel.load(model),

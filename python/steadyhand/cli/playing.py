@@ -1,28 +1,23 @@
-"""Commands in which a scene is played."""
+"""Commands in which simulated people play."""
 
 import logging
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from steadyhand.cli.common import (
     PERSON_HELP,
     Assistance,
     Episodes,
-    Json,
     Overwrite,
+    SceneName,
     Seed,
     one_thread,
-    print_figures,
-    require_new,
+    require_new_demo,
 )
-from steadyhand.errors import InputError
-from steadyhand.scenes import SCENES, find_scene
+from steadyhand.scenes import find_scene
 from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, EDITOR_PORT, MAX_AGENTS
-
-SceneName = Annotated[str, Argument(metavar="SCENE", help=", ".join(SCENES))]
 
 log = logging.getLogger(__name__)
 
@@ -39,13 +34,11 @@ def record(
     force: Overwrite = False,
 ) -> None:
     """Record a simulated person, as Unity's recorder would."""
-    if out.suffix != ".demo":
-        raise InputError(f"{out} must end in .demo, or Unity and ML-Agents will not read it.")
-    require_new(out, force)
+    require_new_demo(out, force)
     from steadyhand.assist.trial import Arm
     from steadyhand.bridge.contract import Model
-    from steadyhand.bridge.demo import write_demo
     from steadyhand.bridge.demonstrations import as_recording
+    from steadyhand.bridge.recorder import write_demo
     from steadyhand.training.evaluation import Exported, find_person, simulate
 
     one_thread()
@@ -88,39 +81,3 @@ def player(
         stage = Piloted(rules, agents, find_person(person, rules.spec, rules, 0))
     log.info("Playing %s with %d agents for the trainer on port %d.", rules.name, agents, port)
     log.info("The trainer left after %d steps.", serve([stage], port, wait))
-
-
-def evaluate(
-    model: Annotated[Path, Argument(help="An exported .onnx file.")],
-    scene: Annotated[str | None, Option(help=f"A bundled scene: {', '.join(SCENES)}.")] = None,
-    env: Annotated[str | None, Option(help="A build of your own scene.")] = None,
-    editor: Annotated[bool, Option("--editor", help="Your own scene, played in the editor.")] = False,
-    person: Annotated[
-        str | None, Option(help=f"{PERSON_HELP} Without one, the model plays by itself.")
-    ] = None,
-    episodes: Episodes = 200,
-    seed: Seed = 1000,
-    assistance: Annotated[
-        float | None, Option(min=0, max=1, help="The slider: 0.5 with a person, and 1 without.")
-    ] = None,
-    port: Annotated[int, Option(min=1, max=65535)] = EDITOR_PORT,
-    time_scale: Annotated[float, Option(min=0.01)] = 20,
-    as_json: Json = False,
-) -> None:
-    """Run an exported model in onnxruntime, and compare a person alone and assisted."""
-    if sum(map(bool, (scene, env, editor))) != 1:
-        raise InputError("Say where to play with one of --scene, --env and --editor.")
-    from steadyhand.bridge.contract import Model
-    from steadyhand.bridge.wire import Connection
-    from steadyhand.training.evaluation import evaluate_bundled, evaluate_live
-
-    one_thread()
-    loaded = Model.load(model)
-    if assistance is None:
-        assistance = DEFAULT_ASSISTANCE if person else 1.0
-    if scene:
-        figures = evaluate_bundled(loaded, find_scene(scene), person, episodes, seed, assistance)
-    else:
-        with closing(Connection(port, timeout=60, build=env)) as connection:
-            figures = evaluate_live(loaded, connection, person, episodes, seed, assistance, time_scale)
-    print_figures(figures, as_json)

@@ -1,6 +1,5 @@
 """`steadyhand train`."""
 
-import random
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,8 +8,6 @@ from typer import Argument, Option
 from steadyhand.errors import InputError
 from steadyhand.scenes import find_scene
 from steadyhand.scenes.spec import EDITOR_PORT, MAX_AGENTS
-
-AGENTS = 64  # unless the trainer knows better
 
 
 def train(
@@ -44,9 +41,7 @@ def train(
     torch_device: Annotated[str | None, Option(help="cpu, the default, or cuda for split_ppo.")] = None,
 ) -> None:
     """Train with the batched driver: the same config and results as mlagents-learn, faster."""
-    from steadyhand.training.driver import Driver
-    from steadyhand_trainers.config import read_options
-    from steadyhand_trainers.settings import make_plan
+    from steadyhand_trainers.config import make_driver, read_config, read_options
 
     flags: dict[str, dict[str, Any]] = {
         "checkpoint_settings": {
@@ -61,31 +56,9 @@ def train(
         "engine_settings": {"time_scale": time_scale, "no_graphics": no_graphics or None},
         "torch_settings": {"device": torch_device},
     }
-    options = read_options(config, flags)
-    run, environment = options.checkpoint_settings, options.env_settings
+    options = read_options(read_config(config), str(config), flags)
+    environment = options.env_settings
     if scene and environment.env_path:
         raise InputError("Choose either --scene or --env.")
-    seed = random.randrange(10_000) if environment.seed == -1 else environment.seed
-    device = options.torch_settings.device or "cpu"
-    plans = {
-        name: make_plan(Path(run.write_path, name), trainer, seed, run.resume, run.inference, device)
-        for name, trainer in options.behaviors.items()
-    }
-    first = next(iter(plans.values()))
-    _use(first.device)
-    Driver(options, plans, seed).train(
-        find_scene(scene) if scene else None,
-        agents or int(getattr(first.settings, "agents", AGENTS)),
-        port or (environment.base_port if environment.env_path else EDITOR_PORT),
-        host,
-    )
-
-
-def _use(device: str) -> None:
-    """Importing ML-Agents has made CUDA the default wherever there is one."""
-    import torch
-
-    gpus = [f"cuda:{i}" for i in range(torch.cuda.device_count())] if device != "cpu" else []
-    if device not in ["cpu", *gpus] and not (gpus and device == "cuda"):
-        raise InputError(f"torch finds no device {device} on this machine. Remove --torch-device.")
-    torch.set_default_device(None if device == "cpu" else device)
+    port = port or (environment.base_port if environment.env_path else EDITOR_PORT)
+    make_driver(options).train(find_scene(scene) if scene else None, agents, port, host)

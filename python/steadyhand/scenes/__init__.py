@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
 from steadyhand.errors import InputError
+from steadyhand.scenes.spec import Spec
 
 if TYPE_CHECKING:
     from steadyhand.scenes.scene import GoalScene, Scene
@@ -28,3 +29,9 @@ def find_goal_scene(name: str) -> "GoalScene":
     if name.lower() not in GOAL_SCENES:
         raise InputError(f"A planner cannot use the scene {name!r}. Choose from: {', '.join(GOAL_SCENES)}.")
     return cast("GoalScene", find_scene(name))
+
+
+def bundled_scene(spec: Spec) -> "Scene | None":
+    """The one with this behavior's name, sensors and actions."""
+    scene = find_scene(spec.behavior) if spec.behavior.lower() in SCENES else None
+    return scene if scene and scene.spec == spec else None

@@ -26,6 +26,9 @@ class Reports:
     def __len__(self) -> int:
         return len(self.agents)
 
+    def rows(self, which: slice | np.ndarray) -> "Reports":
+        return Reports(*(getattr(self, f.name)[which] for f in fields(self)))
+
     @classmethod
     def joined(cls, parts: list["Reports"]) -> "Reports":
         return cls(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls)))

@@ -1,5 +1,7 @@
 """A bundled scene, played by many agents at once."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -8,7 +10,7 @@ from steadyhand.errors import InputError
 from steadyhand.scenes.reports import Reports
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.spec import DEFAULT_ASSISTANCE
-from steadyhand.scenes.stream import Decisions, Steering, Transitions
+from steadyhand.scenes.stream import Decisions, Steering, Transitions, refuse_nan
 
 STARTS_AT_ONCE = 1024
 
@@ -46,6 +48,8 @@ class Simulation:
         """One decision for everyone. Gives the return and the length of each episode that it ends."""
         actions = steering.act(Decisions(self.slots, self.steps, self.seen, self.masks))
         transitions, ended = self.advance(actions)
+        if not math.isfinite(transitions.after.sum() + transitions.rewards.sum()):
+            refuse_nan(self.spec, transitions.after.cpu().numpy(), transitions.rewards.cpu().numpy())
         steering.observe(transitions)
         return ended
 

@@ -61,7 +61,7 @@ class Stream:
 
     def step(self, reports: Reports) -> np.ndarray:
         """The actions for the reports that ask for one."""
-        self._refuse_nan(reports)
+        refuse_nan(self.spec, reports.observations, reports.rewards)
         done = reports.done
         if done.any():
             slots = np.array([self.slots.pop(agent, -1) for agent in reports.agents[done].tolist()])
@@ -102,14 +102,16 @@ class Stream:
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
-    def _refuse_nan(self, reports: Reports) -> None:
-        if np.isfinite(reports.observations).all() and np.isfinite(reports.rewards).all():
-            return
-        bad = ~np.isfinite(reports.observations).all(0)
-        names = [sensor.name for sensor, span in self.spec.spans() if bad[span].any()] or ["the reward"]
-        raise InputError(
-            f"{self.spec.behavior} sent NaN or infinity in {', '.join(names)}. Fix the agent's code."
-        )
+
+def refuse_nan(spec: Spec, observations: np.ndarray, rewards: np.ndarray) -> None:
+    if np.isfinite(observations).all() and np.isfinite(rewards).all():
+        return
+    bad = ~np.isfinite(observations).all(0)
+    names = [sensor.name for sensor, span in spec.spans() if bad[span].any()] or ["the reward"]
+    raise InputError(
+        f"{spec.behavior} sent NaN or infinity in {', '.join(names)}. Fix the agent's code, or its "
+        "environment_parameters."
+    )
 
 
 def play_out(

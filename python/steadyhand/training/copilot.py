@@ -10,20 +10,18 @@ from steadyhand.copilot.live import LiveCopilot
 from steadyhand.errors import InputError
 from steadyhand.scenes.policy import Policy
 from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, Spec
-from steadyhand.training.job import REPORT, SUMMARY, Job, Plan, Results, as_json
+from steadyhand.training.assistants import AssistantJob
+from steadyhand.training.job import REPORT, SUMMARY, Plan, Results, as_json
 from steadyhand.training.pilots import Pilots
 from steadyhand.views.copilot_report import render_report, summary
 
 
-class Training(Job):
+class Training(AssistantJob):
     learner: Copilot | LiveCopilot
-    unfinished = "passes the person's input through"
 
     def __init__(self, plan: Plan, spec: Spec) -> None:
         super().__init__(plan, spec)
         settings = plan.settings
-        spec.require_pilot(self.source)
-        spec.require_state(self.source, settings.goal_indices)
         if not settings.live:
             pilots = Pilots(settings, spec, plan.seed)
             self.learner = Copilot(settings, spec, pilots, pilots.guide(plan.recordings), plan.seed)
@@ -31,13 +29,6 @@ class Training(Job):
             self.learner = LiveCopilot(settings, spec, plan.seed)
         else:
             raise InputError("pilot: live fine-tunes a trained copilot. Name one with --initialize-from.")
-
-    def identity(self) -> dict[str, Any]:
-        settings = self.plan.settings
-        return {
-            "goal columns": self.spec.goal_columns(settings.goal_indices),
-            **{key: getattr(settings, key) for key in ("hidden_units", "num_layers")},
-        }
 
     def load(self, state: dict[str, Any]) -> None:
         if self.plan.resume and ("flown" in state) != self.plan.settings.live:

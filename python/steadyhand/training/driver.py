@@ -1,7 +1,10 @@
 """The batched driver: reports in, actions out, with the learners' work done while the scene steps."""
 
 import itertools
+import json
+import logging
 from collections import deque
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +15,7 @@ from mlagents.plugins.stats_writer import register_stats_writer_plugins
 from mlagents.trainers.environment_parameter_manager import EnvironmentParameterManager
 from mlagents.trainers.settings import RunOptions
 from mlagents.trainers.stats import StatsReporter
-from mlagents.trainers.training_status import GlobalTrainingStatus
+from mlagents.trainers.training_status import GlobalTrainingStatus, StatusMetaData, StatusType
 from mlagents_envs.side_channel.engine_configuration_channel import EngineConfig, EngineConfigurationChannel
 from mlagents_envs.side_channel.environment_parameters_channel import EnvironmentParametersChannel
 from mlagents_envs.side_channel.side_channel_manager import SideChannelManager
@@ -20,7 +23,7 @@ from mlagents_envs.side_channel.stats_side_channel import StatsSideChannel
 
 from steadyhand.bridge.player import configure
 from steadyhand.bridge.wire import Connection
-from steadyhand.errors import InputError
+from steadyhand.errors import InputError, Stopped
 from steadyhand.files import write_atomically
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.simulation import Simulation
@@ -28,15 +31,20 @@ from steadyhand.scenes.spec import MAX_AGENTS, Spec
 from steadyhand.training.job import Plan
 from steadyhand.training.run import Run
 
+AGENTS = 64  # in a bundled scene, unless the trainer knows better
+
+log = logging.getLogger(__name__)
+
 
 class Driver:
     def __init__(self, options: RunOptions, plans: dict[str, Plan], seed: int) -> None:
         self.options, self.plans, self.seed = options, plans, seed
         self.runs: dict[str, Run] = {}
         self.logs = Path(options.checkpoint_settings.run_logs_dir)
-        self.status = str(self.logs / "training_status.json")
+        self.status = self.logs / "training_status.json"
+        GlobalTrainingStatus.saved_state.clear()
         if options.checkpoint_settings.resume:
-            GlobalTrainingStatus.load_state(self.status)
+            self._load_status()
         self.lessons = EnvironmentParameterManager(
             options.environment_parameters, seed, options.checkpoint_settings.resume
         )
@@ -47,25 +55,47 @@ class Driver:
         )
         self.channels = SideChannelManager([self.parameters, self.engine, self.stats])
 
-    def train(self, scene: Scene | None, agents: int, port: int, host: str) -> None:
-        """On `scene` in this process, or on builds or the editor. However it ends, the runs are saved."""
-        env = self.options.env_settings
-        with ExitStack() as stack:
-            stack.callback(self._save)
+    @property
+    def finished(self) -> bool:
+        return bool(self.runs) and all(run.steering.finished for run in self.runs.values())
+
+    def train(
+        self,
+        scene: Scene | None,
+        agents: int | None,
+        port: int,
+        host: str,
+        watch: Callable[[], None] = lambda: None,
+    ) -> None:
+        """On `scene` in this process, or on builds or the editor. However it ends, the runs are saved.
+
+        `watch` is called after each step.
+        """
+        env, plans, self.watch = self.options.env_settings, self.plans.values(), watch
+        try:
             if scene:
+                agents = agents or getattr(next(iter(plans)).settings, "agents", AGENTS)
                 self._in_process(Simulation(scene, min(agents * env.num_envs, MAX_AGENTS)))
-            elif not env.env_path and not any(
-                p.inference or p.job.needs_scene(p) for p in self.plans.values()
-            ):
+            elif not env.env_path and not any(p.inference or p.job.needs_scene(p) for p in plans):
                 for name, plan in self.plans.items():
                     self._start(replace(plan.recordings[0].spec, behavior=name)).advance()
             else:
-                scenes = [
-                    stack.enter_context(closing(self._connect(n, port, host))) for n in range(env.num_envs)
-                ]
-                self._over_the_wire(scenes)
+                with ExitStack() as stack:
+                    self._over_the_wire(
+                        [
+                            stack.enter_context(closing(self.connect(n, port, host)))
+                            for n in range(env.num_envs)
+                        ]
+                    )
+        except Stopped as stop:
+            if not self.runs:
+                raise
+            log.info("%s", stop)
+        finally:
+            for run in self.runs.values():
+                run.save()
 
-    def _connect(self, worker: int, port: int, host: str) -> Connection:
+    def connect(self, worker: int, port: int, host: str) -> Connection:
         env, engine = self.options.env_settings, self.options.engine_settings
         arguments = ["-nographics", "-batchmode"] * bool(
             engine.no_graphics or (engine.no_graphics_monitor and worker)
@@ -97,7 +127,7 @@ class Driver:
             scene.greet(self.seed + worker, self.options.env_settings.num_areas)
             scene.send(None, news)
         news, reset = b"", False
-        while not (self.runs and all(run.steering.finished for run in self.runs.values())):
+        while not self.finished:
             for worker, scene in enumerate(scenes):
                 actions = self._answer(worker, scene)
                 scene.send(None if reset else actions, news)
@@ -109,6 +139,7 @@ class Driver:
         """Let the runs learn. Gives a new lesson's news for the scene, and whether that must start afresh."""
         for run in self.runs.values():
             run.advance()
+        self.watch()
         if not self.options.environment_parameters:
             return b"", False
         changed, reset = self.lessons.update_lessons(
@@ -116,8 +147,10 @@ class Driver:
             {name: plan.settings.max_steps for name, plan in self.plans.items()},
             {name: list(run.returns) for name, run in self.runs.items()},
         )
-        for run in self.runs.values() if changed else ():
-            run.returns.clear()
+        if changed:
+            self._save_status()
+            for run in self.runs.values():
+                run.returns.clear()
         return self._side_channel() if changed else b"", reset
 
     def _answer(self, worker: int, scene: Connection) -> dict[str, np.ndarray]:
@@ -142,16 +175,35 @@ class Driver:
         returns: deque[float] = deque(maxlen=self.lessons.get_minimum_reward_buffer_size(name))
         run = Run(self.plans[name], spec, StatsReporter(name), returns)
         if not self.runs:
+            self._claim_folder()
             StatsReporter.writers = register_stats_writer_plugins(self.options)
-            self.logs.mkdir(parents=True, exist_ok=True)
-            if not self.options.checkpoint_settings.inference:
-                config = yaml.safe_dump(self.options.as_dict(), sort_keys=False)
-                write_atomically(self.logs.with_name("configuration.yaml"), config.encode())
         self.runs[name] = run
         return run
 
-    def _save(self) -> None:
-        for run in self.runs.values():
-            run.save()
-        if self.runs:
-            GlobalTrainingStatus.save_state(self.status)
+    def _claim_folder(self) -> None:
+        run = self.options.checkpoint_settings
+        if run.inference:
+            return
+        marks = [self.logs.with_name("configuration.yaml"), *(plan.folder for plan in self.plans.values())]
+        if not (run.resume or run.force) and any(mark.exists() for mark in marks):
+            raise InputError(f"Another run has taken {self.logs.parent} meanwhile. Choose another --run-id.")
+        config = yaml.safe_dump(self.options.as_dict(), sort_keys=False)
+        write_atomically(marks[0], config.encode())
+        self._save_status()
+
+    def _load_status(self) -> None:
+        try:
+            GlobalTrainingStatus.load_state(str(self.status))
+        except ValueError:
+            raise InputError(
+                f"{self.status} is torn. Delete it and --resume: only a curriculum's lesson is lost."
+            ) from None
+
+    def _save_status(self) -> None:
+        """As ML-Agents does, but whole or not at all, and as soon as a lesson changes."""
+        if not self.options.checkpoint_settings.inference:
+            status = {
+                **GlobalTrainingStatus.saved_state,
+                StatusType.STATS_METADATA.value: StatusMetaData().to_dict(),
+            }
+            write_atomically(self.status, json.dumps(status, indent=4).encode())

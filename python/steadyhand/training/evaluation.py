@@ -1,6 +1,6 @@
 """A simulated or cloned person plays, alone and through an exported file in onnxruntime."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,20 +13,18 @@ from torch import Tensor
 
 from steadyhand.assist.trial import LONGEST, Arm, Score, Trial
 from steadyhand.bridge.contract import Model
-from steadyhand.bridge.demonstrations import as_play, load_recordings
+from steadyhand.bridge.demonstrations import load_recordings
 from steadyhand.bridge.wire import Connection
 from steadyhand.errors import InputError
-from steadyhand.people.clone import Clone
 from steadyhand.people.named import named_person
 from steadyhand.people.person import Person
 from steadyhand.people.spelling import is_recording
-from steadyhand.scenes.options import Options
 from steadyhand.scenes.policy import Policy
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.simulation import Simulation
 from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, MAX_AGENTS, Spec
 from steadyhand.scenes.stream import Stream, play_out
-from steadyhand.training.pilots import learned_expert
+from steadyhand.training.pilots import clone, learned_expert
 
 AGENTS = 128
 
@@ -49,8 +47,7 @@ class Exported(Policy):
 def find_person(text: str, spec: Spec, scene: Scene | None, seed: int) -> Person:
     """A name, which needs a bundled scene, or recordings to clone."""
     if is_recording(text):
-        torch.manual_seed(seed)
-        return Clone(as_play(load_recordings(Path(text)), spec), Options(spec.continuous, spec.branches))
+        return clone(load_recordings(Path(text).expanduser()), spec, seed)
     return named_person(text, spec, scene)
 
 
@@ -74,9 +71,29 @@ def simulate(scene: Scene, person: Person, arm: Arm, episodes: int, seed: int, k
     return trial.scores()[0]
 
 
-def _arms(model: Model, spec: Spec, scene: str, person: str | None, assistance: float) -> list[Arm]:
+def usual_assistance(person: str | None) -> float:
+    return DEFAULT_ASSISTANCE if person else 1.0
+
+
+def _arms(model: Model, spec: Spec, scene: str, compare: bool, assistance: float) -> list[Arm]:
     assisted = Arm("assisted", Exported(model, spec, scene), assistance)
-    return [Arm("alone"), assisted] if person else [assisted]
+    return [Arm("alone"), assisted] if compare else [assisted]
+
+
+def play_bundled(
+    model: Model,
+    scene: Scene,
+    person: str | None,
+    episodes: int,
+    seed: int,
+    assistance: float,
+    compare: bool = True,
+    keep: bool = False,
+) -> dict[str, Score]:
+    """Alone, if there is a person to `compare`, and assisted, from the same starts."""
+    arms = _arms(model, scene.spec, f"the {scene.name} scene", compare and bool(person), assistance)
+    who = find_person(person or "none", scene.spec, scene, seed)
+    return {arm.name: simulate(scene, who, arm, episodes, seed, keep) for arm in arms}
 
 
 def evaluate_bundled(
@@ -86,11 +103,9 @@ def evaluate_bundled(
     episodes: int,
     seed: int,
     assistance: float = DEFAULT_ASSISTANCE,
+    compare: bool = True,
 ) -> dict[str, dict[str, float]]:
-    """Alone and assisted, from the same starts."""
-    arms = _arms(model, scene.spec, f"the {scene.name} scene", person, assistance)
-    who = find_person(person or "none", scene.spec, scene, seed)
-    return _figures(arms, [simulate(scene, who, arm, episodes, seed) for arm in arms], scene)
+    return _figures(play_bundled(model, scene, person, episodes, seed, assistance, compare), scene)
 
 
 def evaluate_live(
@@ -101,6 +116,7 @@ def evaluate_live(
     seed: int,
     assistance: float,
     time_scale: float,
+    compare: bool = True,
 ) -> dict[str, dict[str, float]]:
     """On a user's own scene, where episodes alone and assisted take turns."""
     engine = EngineConfigurationChannel()
@@ -114,7 +130,7 @@ def evaluate_live(
             "Leave Behavior Type at Default on the one to evaluate, and change it on the others."
         )
     spec = next(iter(connection.specs.values()))
-    arms = _arms(model, spec, "the scene", person, assistance)
+    arms = _arms(model, spec, "the scene", compare and bool(person), assistance)
     columns, text = spec.situation_columns(), person or "none"
     if not is_recording(text) and text != "none" and (found := learned_expert(Path(model.source), spec)):
         who, columns = named_person(text, spec, None, found[0]), found[1]
@@ -127,16 +143,10 @@ def evaluate_live(
             connection.send({name: stream.step(some) for name, some in reports.items()})
             reports = connection.receive()
             show()
-    return _figures(arms, trial.scores(), None)
+    return _figures({arm.name: score for arm, score in zip(arms, trial.scores(), strict=True)}, None)
 
 
-def _figures(
-    arms: Sequence[Arm], scores: Sequence[Score], scene: Scene | None
-) -> dict[str, dict[str, float]]:
-    figures = {}
-    for arm, score in zip(arms, scores, strict=True):
-        row = score.figures(scene)
-        if not arm.policy:
-            del row["override"]
-        figures[arm.name] = row
+def _figures(scores: dict[str, Score], scene: Scene | None) -> dict[str, dict[str, float]]:
+    figures = {arm: score.figures(scene) for arm, score in scores.items()}
+    figures.get("alone", {}).pop("override", None)
     return figures

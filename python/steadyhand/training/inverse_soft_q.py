@@ -13,22 +13,20 @@ from steadyhand.errors import InputError
 from steadyhand.scenes import find_scene
 from steadyhand.scenes.policy import Policy
 from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, Spec
-from steadyhand.training.job import BELIEF, REPORT, SUMMARY, Job, Plan, Results, as_json
+from steadyhand.training.assistants import AssistantJob
+from steadyhand.training.job import BELIEF, REPORT, SUMMARY, Plan, Results, as_json, stretches
 from steadyhand.views.belief_report import present
 
 BELIEF_FORMAT_VERSION = 1
-STRETCHES, STRETCH = 16, 24  # of play, on which the export is checked
 
 
-class Training(Job):
+class Training(AssistantJob):
     learner: InverseSoftQ | OnlineSoftQ | GridSoftQ
-    unfinished = "passes the person's input through"
+    shared_settings = ("scene", "hidden_units", "num_layers", "gamma")
 
     def __init__(self, plan: Plan, spec: Spec) -> None:
         super().__init__(plan, spec)
         settings = plan.settings
-        spec.require_pilot(self.source)
-        spec.require_state(self.source, settings.goal_indices)
         if settings.scene:
             spec.require_match(self.source, find_scene(settings.scene).spec, f"the bundled {settings.scene}")
         if settings.calibrate == "online":
@@ -36,13 +34,6 @@ class Training(Job):
         else:
             play = as_play(plan.recordings, spec, settings.goal_indices)
             self.learner = (GridSoftQ if settings.tabular else InverseSoftQ)(settings, spec, play, plan.seed)
-
-    def identity(self) -> dict[str, Any]:
-        settings = self.plan.settings
-        return {
-            "goal columns": self.spec.goal_columns(settings.goal_indices),
-            **{key: getattr(settings, key) for key in ("scene", "hidden_units", "num_layers", "gamma")},
-        }
 
     def load(self, state: dict[str, Any]) -> None:
         self.learner.load(state, self.plan.resume)
@@ -66,9 +57,9 @@ class Training(Job):
                 [episode.observations for score in assisted for episode in score.shown]
                 or [torch.zeros(1, self.spec.observation_size)]
             )
-            return seen[_stretches(len(seen))].numpy()
+            return seen[stretches(len(seen))].numpy()
         play = self.learner.play
-        rows = _stretches(len(play))
+        rows = stretches(len(play))
         observations = np.zeros((*rows.shape, self.spec.observation_size), np.float32)
         observations[..., self.learner.columns] = play.x[rows]
         *inputs, assistance, first = self.spec.pilot_columns()
@@ -92,7 +83,3 @@ class Training(Job):
             for name, value in summary.get("held_out_log_likelihood", {}).items()
         }
         return Results(files, stats, str(findings), findings.recipe.transfer == "none")
-
-
-def _stretches(rows: int) -> torch.Tensor:
-    return (torch.arange(STRETCH)[:, None] + torch.arange(STRETCHES) * rows // STRETCHES) % rows

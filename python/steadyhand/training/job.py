@@ -61,12 +61,19 @@ def as_json(facts: dict[str, Any]) -> bytes:
     return json.dumps(facts, indent=2).encode()
 
 
+def stretches(rows: int) -> np.ndarray:
+    """Sixteen runs of consecutive rows, on which to check an export: [24, 16]."""
+    return (np.arange(24)[:, None] + np.arange(16) * rows // 16) % rows
+
+
 class Job(ABC):
     """Checks that the scene suits a trainer type, makes its learner, and presents what that has learned."""
 
     learner: Learner
     devices: tuple[str, ...] = ("cpu",)
     unfinished = "is usable"  # said of the model of a run that stopped before it had results
+    exports_as_it_goes = False  # whether each checkpoint's policy is fit to be the model, with no trial
+    returns_show_progress = True
 
     def __init__(self, plan: Plan, spec: Spec) -> None:
         self.plan, self.spec, self.source = plan, spec, f"The scene's {spec.behavior}"

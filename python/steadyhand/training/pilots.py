@@ -1,5 +1,6 @@
 """The pilots that a copilot's config names: simulated people, clones, and a person's fitted belief."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -18,9 +19,8 @@ from steadyhand.people.named import named_person, roles
 from steadyhand.people.person import Idle, Person
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.people.spelling import is_recording
-from steadyhand.scenes import SCENES, find_goal_scene, find_scene
+from steadyhand.scenes import bundled_scene, find_goal_scene
 from steadyhand.scenes.options import Options
-from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.spec import Spec
 from steadyhand.scenes.world import KnownWorld, World
 from steadyhand.training import checkpoints
@@ -29,10 +29,9 @@ EVERYONE = ("laggy", "noisy", "noisy:p=0.6", "sensor", "misguided", "misjudging"
 BELIEVER = "believer"
 
 
-def bundled_scene(spec: Spec) -> Scene | None:
-    """The one with this behavior's name, sensors and actions."""
-    scene = find_scene(spec.behavior) if spec.behavior.lower() in SCENES else None
-    return scene if scene and scene.spec == spec else None
+def clone(recordings: list[Recording], spec: Spec, seed: int, goal_indices: Sequence[int] = ()) -> Clone:
+    torch.manual_seed(seed)
+    return Clone(as_play(recordings, spec, goal_indices), Options(spec.continuous, spec.branches))
 
 
 class Pilots:
@@ -53,35 +52,33 @@ class Pilots:
         self.made = {BELIEVER: believer(Path(settings.belief), settings, spec)} if settings.belief else {}
         self.goal_indices, self.seed = settings.goal_indices, seed
         for name in filter(is_recording, names):
-            self.made[name] = self._clone(load_recordings(Path(name).expanduser()))
+            self.made[name] = clone(load_recordings(Path(name).expanduser()), spec, seed, self.goal_indices)
         self(Idle(spec.action_size))
-
-    def _clone(self, recordings: list[Recording]) -> Clone:
-        torch.manual_seed(self.seed)
-        options = Options(self.spec.continuous, self.spec.branches)
-        return Clone(as_play(recordings, self.spec, self.goal_indices), options)
 
     def guide(self, recordings: list[Recording]) -> Person | None:
         """Someone who can show the way before the copilot can fly."""
         if recordings:
-            return self._clone(recordings)
+            return clone(recordings, self.spec, self.seed, self.goal_indices)
         return named_person(EXPERT, self.spec, self.scene) if self.scene else None
 
     def __call__(self, expert: Person | None) -> dict[str, Person]:
         return {n: self.made.get(n) or named_person(n, self.spec, self.scene, expert) for n in self.names}
 
 
-def _checkpoint(path: Path, spec: Spec) -> Path:
+def belief_checkpoint(path: Path, behavior: str) -> Path:
     """From a run's folder, its behavior's, or any file in either."""
     folder = path if path.is_dir() else path.parent
     if path.suffix == ".pt":
         return path
-    return (folder / spec.behavior if (folder / spec.behavior).is_dir() else folder) / checkpoints.LATEST
+    return (folder / behavior if (folder / behavior).is_dir() else folder) / checkpoints.LATEST
 
 
 def believer(path: Path, settings: Settings, spec: Spec) -> Person:
     """The model of a person that a run of inverse_soft_q fitted."""
-    file, goal_columns = _checkpoint(path.expanduser(), spec), spec.goal_columns(settings.goal_indices)
+    file, goal_columns = (
+        belief_checkpoint(path.expanduser(), spec.behavior),
+        spec.goal_columns(settings.goal_indices),
+    )
     if not path.expanduser().exists() or not file.with_name("belief.json").exists():
         raise InputError(
             f"belief is {path}, which holds no fitted belief. Name a finished run of inverse_soft_q."

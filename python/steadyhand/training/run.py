@@ -15,7 +15,7 @@ from torch import Tensor
 
 from steadyhand.bridge.export import export
 from steadyhand.errors import InputError
-from steadyhand.files import write_atomically
+from steadyhand.files import remove_partials, write_atomically
 from steadyhand.scenes.policy import Policy
 from steadyhand.scenes.spec import MAX_AGENTS, Spec
 from steadyhand.scenes.stream import Decisions, Stream, Transitions
@@ -60,6 +60,9 @@ class Run:
             state = checkpoints.load(start, self._identity())
             self.job.load(state)
             self.job.curve = state.get("curve", []) if plan.resume else []
+            if plan.resume and not plan.inference:
+                remove_partials(plan.folder)
+                remove_partials(plan.folder.parent)
             log.info("Loaded %s, at step %d.", start, state["step"])
             if plan.inference:
                 self.steering = Inference(self.job.policy())
@@ -67,6 +70,7 @@ class Run:
         self.summarized = self.checkpointed = self.step
         self.owns_folder = plan.resume  # whether the files there are this run's
         self.published = False
+        self.latest: deque[float] = deque(maxlen=100)  # returns
         self.recent = np.zeros(2)  # the sum and the number of returns since the last summary
 
     @property
@@ -85,6 +89,7 @@ class Run:
             self.stats.add_stat("Environment/Cumulative Reward", total, StatsAggregationMethod.HISTOGRAM)
             self.stats.add_stat("Environment/Episode Length", length)
             self.returns.appendleft(total)
+            self.latest.append(total)
         self.recent += sum(total for total, _ in self.stream.ended), len(self.stream.ended)
         self.stream.ended.clear()
         if self.steering.finished:
@@ -94,7 +99,7 @@ class Run:
                 self.stats.add_stat(name, value)
             interval = self.plan.checkpoint_interval
             if self.step // interval > self.checkpointed // interval or self.job.wants_checkpoint():
-                self._checkpoint()
+                self._checkpoint(with_model=self.job.exports_as_it_goes)
         if self.steering.finished:
             self._publish()
         elif self.step // self.plan.summary_freq > self.summarized // self.plan.summary_freq:
@@ -102,7 +107,13 @@ class Run:
 
     def _summarize(self) -> None:
         self.stats.add_stat("Is Training", float(not self.plan.inference))
-        self.stats.write_stats(self.step)
+        try:
+            self.stats.write_stats(self.step)
+        except OSError as error:
+            raise InputError(
+                f"TensorBoard's events in {self.plan.folder} could not be written: {error.strerror}. "
+                "Make room, then --resume."
+            ) from error
         self.summarized = self.step
         self._extend_curve()
 
@@ -128,7 +139,7 @@ class Run:
         """A run that has a checkpoint has a model, if only an untrained one."""
         folder, state = self.plan.folder, self.learner.state() | {"curve": self.job.curve}
         if not all(tensor.isfinite().all() for tensor in _tensors(state)):
-            raise InputError("Training diverged to NaN, and nothing was saved. Lower learning_rate.")
+            raise InputError("Training diverged to NaN, which was not saved. Lower learning_rate.")
         model = None
         if with_model or not (self.owns_folder and self.model_path.exists()):
             policy = self.job.policy()

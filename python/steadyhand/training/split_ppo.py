@@ -10,7 +10,7 @@ from steadyhand.errors import InputError
 from steadyhand.scenes.policy import Policy
 from steadyhand.scenes.spec import Spec
 from steadyhand.split.learner import SplitPPO
-from steadyhand.training.job import REPORT, SUMMARY, Job, Plan, Results, as_json
+from steadyhand.training.job import REPORT, SUMMARY, Job, Plan, Results, as_json, stretches
 from steadyhand.views.split_report import render_report, summary
 
 MOST_ROLLOUT_BYTES = 4 << 30
@@ -19,6 +19,7 @@ MOST_ROLLOUT_BYTES = 4 << 30
 class Training(Job):
     learner: SplitPPO
     devices = ("cpu", "cuda")
+    exports_as_it_goes = True
 
     def __init__(self, plan: Plan, spec: Spec) -> None:
         super().__init__(plan, spec)
@@ -76,7 +77,7 @@ class Training(Job):
 
     def observations(self) -> np.ndarray:
         seen = self.learner.seen.cpu().numpy()
-        rows = (np.arange(24)[:, None] + np.arange(16) * len(seen) // 16) % len(seen)
+        rows = stretches(len(seen))
         observations = np.zeros((*rows.shape, self.spec.observation_size), np.float32)
         observations[..., self.learner.columns] = seen[rows]
         if self.spec.has_pilot:

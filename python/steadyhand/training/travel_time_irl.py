@@ -8,13 +8,14 @@ from steadyhand.bridge.demonstrations import as_play
 from steadyhand.paths.walking import Walking
 from steadyhand.scenes.policy import Policy
 from steadyhand.scenes.spec import Spec
-from steadyhand.training.job import REPORT, SUMMARY, Job, Plan, Results, as_json
+from steadyhand.training.job import REPORT, SUMMARY, Job, Plan, Results, as_json, stretches
 from steadyhand.views.walking_report import findings, render_report, verdict
 
 
 class Training(Job):
     learner: Walking
     unfinished = "stands still"
+    returns_show_progress = False  # its agents wander
 
     def __init__(self, plan: Plan, spec: Spec) -> None:
         super().__init__(plan, spec)
@@ -35,7 +36,7 @@ class Training(Job):
     def observations(self) -> np.ndarray:
         """Sixteen stretches of the person's own walks."""
         walked = np.concatenate(self.learner.walks)
-        rows = (np.arange(24)[:, None] + np.arange(16) * len(walked) // 16) % len(walked)
+        rows = stretches(len(walked))
         observations = np.zeros((*rows.shape, self.spec.observation_size), np.float32)
         observations[..., self.learner.columns] = walked[rows]
         return observations

@@ -12,17 +12,9 @@ import pandas as pd
 from steadyhand.paths.fixes import LABELS
 from steadyhand.paths.model import PathModel
 from steadyhand.paths.routes import Prediction
+from steadyhand.views.sheets import as_csv
 
 SQUARE = np.array([(-1, -1), (-1, 1), (1, 1), (1, -1), (-1, -1)]) / 2  # anticlockwise, as rows and columns
-
-
-def as_csv(frame: pd.DataFrame) -> bytes:
-    """A label that a spreadsheet would take for a formula gets an apostrophe."""
-    labels = {name: frame[name].astype(str) for name in LABELS if name in frame}
-    safe = {
-        name: text.mask(text.str.match(r"[=@]|[-+](?![\d.]*$)"), "'" + text) for name, text in labels.items()
-    }
-    return frame.round(7).assign(**safe).to_csv(index=False, lineterminator="\n").encode()
 
 
 def _collection(features: Iterable[tuple[dict[str, Any], str, Any]]) -> bytes:

@@ -1,0 +1,134 @@
+"""Writing .demo files: whole, or record by record while someone plays."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from google.protobuf.internal.encoder import _VarintBytes
+from mlagents_envs.communicator_objects.agent_info_action_pair_pb2 import AgentInfoActionPairProto
+from mlagents_envs.communicator_objects.demonstration_meta_pb2 import DemonstrationMetaProto
+from numpy.lib.stride_tricks import sliding_window_view
+
+from steadyhand.bridge.demo import HEADER_BYTES
+from steadyhand.bridge.layout import Layout
+from steadyhand.bridge.messages import write_reports, write_spec
+from steadyhand.bridge.recording import Recording
+from steadyhand.errors import InputError
+from steadyhand.files import write_atomically
+from steadyhand.scenes.reports import Reports
+from steadyhand.scenes.spec import Spec
+
+VARINT_STEPS = [0, 1 << 7, 1 << 14, 1 << 21, 1 << 28]  # numbers between two of these take as many bytes
+
+
+def write_demo(path: Path, recording: Recording) -> None:
+    """The bytes that Unity's recorder would write, with its closing quirks."""
+    spec, count = recording.spec, len(recording)
+    header = _header(path, count, int(recording.done.sum()), float(recording.rewards.sum(dtype=np.float64)))
+    before = np.where(recording.first[:, None], 0, np.roll(recording.actions, 1, 0))
+    reports = Reports(
+        np.ones(count, int),
+        recording.observations,
+        recording.rewards,
+        recording.terminated,
+        recording.truncated,
+        recording.masks,
+    )
+    write_atomically(path, b"".join([_opening(header, spec), _records(spec, reports, before).data, header]))
+
+
+class Recorder:
+    """The file is a whole recording after every record, so killing the program loses nothing.
+
+    A file that is already there stays as it is until the first record.
+    """
+
+    def __init__(self, path: Path, spec: Spec) -> None:
+        self.path, self.spec, self.records, self.ended, self.reward = path, spec, 0, 0, 0.0
+        probe = path.with_name(f".{path.name}.{os.getpid()}.probe")
+        write_atomically(probe, b"")  # nobody should play first, and then hear that it cannot be kept
+        probe.unlink()
+
+    def add(self, report: Reports, before: np.ndarray) -> None:
+        """One report, with the action [1, A] that led to it: zeros at an episode's start."""
+        record = _records(self.spec, replace(report, agents=np.ones(1, int)), before).tobytes()
+        self.ended, self.reward = self.ended + int(report.done[0]), self.reward + float(report.rewards[0])
+        opening = _opening(_header(self.path, self.records + 1, self.ended, self.reward), self.spec)
+        if not self.records:
+            write_atomically(self.path, opening + record)
+        else:
+            self._append(record, opening, durably=bool(report.done[0]))
+        self.records += 1
+
+    def _append(self, record: bytes, opening: bytes, durably: bool) -> None:
+        try:
+            with self.path.open("r+b") as file:
+                file.seek(0, os.SEEK_END)
+                file.write(record)
+                file.seek(0)
+                file.write(opening)
+                file.flush()
+                if durably:
+                    os.fsync(file.fileno())
+        except OSError as error:
+            raise InputError(
+                f"{self.path} could not be written: {error.strerror}. "
+                f"Its first {self.records} records are kept."
+            ) from error
+
+
+def _header(path: Path, records: int, ended: int, reward: float) -> bytes:
+    header = DemonstrationMetaProto(
+        api_version=1,
+        demonstration_name=path.stem.encode("ascii", "ignore")[:16].decode(),
+        number_steps=records,
+        number_episodes=ended + 1,
+        mean_reward=reward / (ended + 1),
+    )
+    while header.ByteSize() >= HEADER_BYTES:
+        header.demonstration_name = header.demonstration_name[:-1]
+    return header.SerializeToString()
+
+
+def _opening(header: bytes, spec: Spec) -> bytes:
+    brain = write_spec(spec, is_training=False).SerializeToString()
+    return _delimited(header).ljust(HEADER_BYTES, b"\0") + _delimited(brain)
+
+
+def _delimited(body: bytes) -> bytes:
+    return _VarintBytes(len(body)) + body
+
+
+def _records(spec: Spec, reports: Reports, before: np.ndarray) -> np.ndarray:
+    """As bytes. Protobuf writes one record of each layout, and the others are filled-in copies of it."""
+    continuous, discrete = before[:, : spec.continuous], before[:, spec.continuous :].astype(np.int32)
+    reports = replace(reports, rewards=reports.rewards + 0.0)  # protobuf leaves out 0, and maybe −0
+    flags = reports.rewards != 0, reports.done, reports.truncated, reports.masks.all(1)
+    marks = np.column_stack([*flags, np.digitize(discrete, VARINT_STEPS)]).astype(np.uint8)
+    _, firsts, kinds = np.unique(
+        marks.view(f"V{marks.shape[1]}")[:, 0], return_index=True, return_inverse=True
+    )
+    models = [
+        AgentInfoActionPairProto(
+            agent_info=agent,
+            action_info={
+                "continuous_actions": continuous[row].tolist(),
+                "discrete_actions": discrete[row].tolist(),
+            },
+        ).SerializeToString()
+        for row, agent in zip(firsts, write_reports(spec, reports.rows(firsts)), strict=True)
+    ]
+    ends = np.cumsum(np.array([len(_delimited(model)) for model in models])[kinds])
+    whole = np.empty(ends[-1], np.uint8)
+    for kind, model in enumerate(models):
+        mine, layout = np.flatnonzero(kinds == kind), Layout(model)
+        copies = np.tile(np.frombuffer(_delimited(model), np.uint8), (len(mine), 1))
+        rows = copies[:, -len(model) :]
+        layout.set_floats(rows, "data", reports.observations[mine])
+        layout.set_floats(rows, "reward", reports.rewards[mine, None])
+        layout.set_floats(rows, "continuous_actions", continuous[mine])
+        layout.set_wholes(rows, "discrete_actions", discrete[mine])
+        layout.set_wholes(rows, "action_mask", ~reports.masks[mine])
+        sliding_window_view(whole, copies.shape[1], writeable=True)[ends[mine] - copies.shape[1]] = copies
+    return whole

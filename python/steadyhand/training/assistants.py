@@ -1,0 +1,23 @@
+"""What the runs of the two trainers that export assistants share."""
+
+from typing import Any
+
+from steadyhand.scenes.spec import Spec
+from steadyhand.training.job import Job, Plan
+
+
+class AssistantJob(Job):
+    unfinished = "passes the person's input through"
+    shared_settings: tuple[str, ...] = ("hidden_units", "num_layers")
+
+    def __init__(self, plan: Plan, spec: Spec) -> None:
+        super().__init__(plan, spec)
+        spec.require_pilot(self.source)
+        spec.require_state(self.source, plan.settings.goal_indices)
+
+    def identity(self) -> dict[str, Any]:
+        settings = self.plan.settings
+        return {
+            "goal columns": self.spec.goal_columns(settings.goal_indices),
+            **{key: getattr(settings, key) for key in self.shared_settings},
+        }

@@ -1,0 +1,97 @@
+"""`evaluate --recordings`, on made-up studies whose answers are known."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import cli
+from scipy import stats
+
+from steadyhand.bridge.recorder import write_demo
+from steadyhand.bridge.recording import Recording
+from steadyhand.errors import InputError
+from steadyhand.scenes.spec import Sensor, Spec
+
+SPEC = Spec("<i>Own</i>", (Sensor("VectorSensor_size1", (1,)),), continuous=1).with_pilot()
+MODEL = Path(__file__).parents[1] / "unity/com.steadyhand.assist/Samples~/Lander/Lander.onnx"
+NAMES = ["=HYPERLINK(1)", "<b>$x^$", "-2+3", "007"]
+
+
+def write_play(path, episodes, late=0):
+    """Episodes of four decisions, as (assistance, last reward). An assistant changes one of the four."""
+    n, step = 5 * len(episodes), np.tile(np.arange(5), len(episodes))
+    assistance = np.concatenate([np.broadcast_to(slider, 5) for slider, _ in episodes])
+    observations = np.c_[step, np.full(n, 0.5) * (assistance >= 0), assistance, step == 0]
+    actions = np.where(step == 4, np.nan, 0.5 - (assistance > 0) * (step == 1))[:, None]
+    rewards = np.repeat([reward for _, reward in episodes], 5) * (step == 4)
+    columns = (
+        observations,
+        actions,
+        rewards.astype(float),
+        step == 4,
+        np.zeros(n, bool),
+        np.ones((n, 0), bool),
+    )
+    write_demo(path, Recording("", SPEC, *(column[late:] for column in columns)))
+
+
+def evaluate(folder, *flags):
+    return cli("evaluate", "--recordings", folder, "--out", folder.with_name("out"), *flags)
+
+
+def test_people_are_paired_and_names_stay_text(tmp_path):
+    folder, alone, assisted = tmp_path / "study", np.array([-1, -2, 3, 1]), np.array([2, 4, 5, 6])
+    for name, before, after in zip(NAMES, alone, assisted, strict=True):
+        write_play(folder / name / "@alone.demo", [(-1, 99), (-1, before), (0, before)], late=2)
+        write_play(folder / name / "day 2" / "with.demo", [(0.5, after), ([0, 0, 1, 1, 1], -99)])
+    write_play(folder / "dropped out" / "a.demo", [(-1, -50)] * 9)
+    facts, test = evaluate(folder, "--json"), stats.ttest_rel(assisted, alone)
+    assert facts["alone"] == {"success": 0.5, "crash": 0.5, "return": 0.25}
+    assert facts["assisted"] == {"success": 1, "crash": 0, "return": 4.25, "override": 0.25}
+    wanted = 4, *test.confidence_interval(), test.statistic / 2, test.statistic, test.pvalue, 2 / 16
+    assert list(facts["paired"]["return"].values()) == pytest.approx(wanted)
+    assert (facts["participants"], facts["unpaired"]) == (4, ["dropped out"])
+    assert sorted(facts["episodes"].values()) == [4, 4, 4, 17]
+    for name in ("participants.csv", "episodes.csv"):
+        with (tmp_path / "out" / name).open() as file:
+            rows = list(csv.DictReader(file))
+        assert {row["participant"] for row in rows} == {
+            "'=HYPERLINK(1)",
+            "<b>$x^$",
+            "'-2+3",
+            "007",
+            "dropped out",
+        }
+    assert "'-2+3/@alone.demo" in {row["file"] for row in rows}
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "&lt;b&gt;$x^$" in page and "<b>" not in page and "<i>" not in page
+    with pytest.raises(InputError, match="already exists"):
+        evaluate(folder)
+    assert evaluate(folder, "--force", "--success-above=4.5", "--json")["assisted"]["success"] == 0.5
+
+
+def test_a_bundled_scenes_study_agrees_with_evaluating_the_model(tmp_path):
+    flags = "--person=misguided", "--episodes=12", "--seed=4"
+    cli("record", "lander", *flags, "--out", tmp_path / "study" / "p1" / "a.demo")
+    cli("record", "lander", *flags, "--model", MODEL, "--out", tmp_path / "study" / "p1" / "b.demo")
+    direct, study = (
+        cli("evaluate", MODEL, "--scene=lander", *flags, "--json"),
+        evaluate(tmp_path / "study", "--json"),
+    )
+    for condition in ("alone", "assisted"):
+        assert study[condition] == pytest.approx(
+            {name: direct[condition][name] for name in study[condition]}, abs=1e-3
+        )
+    assert study["paired"]["success"]["p"] is None and "n/a" in evaluate(tmp_path / "study", "--force")
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"),
+    [("a.demo", "belongs to nobody"), ("p/a.demo", r"Nobody .* alone \(1\)"), ("a.txt", "no folders")],
+)
+def test_a_study_that_cannot_be_paired_says_why(tmp_path, file, cause):
+    write_play(tmp_path / "study" / file, [(-1, 1)])
+    with pytest.raises(InputError, match=cause):
+        evaluate(tmp_path / "study")
+    assert not (tmp_path / "out").exists()
