@@ -25,6 +25,10 @@ from steadyhand.views.page import BAD, BLUE, GOOD, GREY, NEITHER, plain
 
 CONFIGS = {"navigation": "navigation_inverse_soft_q.yaml", "lander": "lander_online.yaml"}
 MIX_UPS = {"one permutation": False, "a permutation for each cell": True}
+PLACES = {  # of legends that would otherwise cover data
+    "true return": {"loc": "upper right", "bbox_to_anchor": (1, 0.93), "ncols": 2},
+    "fitted": {"loc": "upper left"},
+}
 
 
 def quiet() -> None:
@@ -100,7 +104,7 @@ def finish(figure: Figure, path: Path) -> None:
         plain(axes)
         axes.title.set_fontsize(10)
         if axes.get_legend_handles_labels()[0]:
-            axes.legend(frameon=False, fontsize=8)
+            axes.legend(frameon=False, fontsize=8, **PLACES.get(axes.get_ylabel(), {}))
     figure.savefig(path, dpi=80)
 
 

@@ -18,7 +18,7 @@ from steadyhand.scenes.gridworld import CELLS, MOVES
 SCENE, GRID = find_scene("gridworld"), grid_problem()
 TASKS, REWARD_STEPS = (1, 3, 7, 14, 28, 49), (1, 2, 4, 8, 15, 25, 50, 100)
 DEMONSTRATIONS, UNKNOWN_GOALS, EVALUATED = 1000, 10, 500
-RECORDED = {False: (20,), True: (200, 2000)}  # episodes in all, by whether the mix-up is per cell
+RECORDED = {False: (20, 200), True: (200, 2000)}  # episodes in all, by whether the mix-up is per cell
 
 
 def demonstrations(person: str, each: int, generator: torch.Generator) -> torch.Tensor:

@@ -78,6 +78,8 @@ def write_build(folder, stages):
         f"#!{sys.executable}\nimport sys\nsys.path.insert(0, {str(Path(__file__).parent)!r})\n"
         "from toy import Puck\nfrom steadyhand.bridge.player import serve\n"
         "from steadyhand.scenes import find_scene\nfrom steadyhand.scenes.simulation import Simulation\n"
+        "import os, torch\ntorch.set_num_threads(1)\n"
+        f"open({str(folder / 'pid')!r}, 'w').write(str(os.getpid()))\n"
         f"stages = {stages}\nport = sys.argv[sys.argv.index('--mlagents-port') + 1]\n"
         f"steps = serve(stages, int(port))\nopen({str(folder)!r} + '/served-' + port, 'w').write(\n"
         "    f\"{steps} {getattr(stages[0], 'masked_offers', 0)} {getattr(stages[0], 'masked_moves', 0)}\")\n"
