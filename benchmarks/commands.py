@@ -15,6 +15,12 @@ from steadyhand.bridge.wire import free_port
 from steadyhand.scenes.reports import Stage
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
+MEASURE = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def run(program: str, *arguments: object, stage: Stage | None = None, port: int = 5004) -> tuple[str, float]:
@@ -28,6 +34,13 @@ def run(program: str, *arguments: object, stage: Stage | None = None, port: int 
     if process.returncode:
         sys.exit(f"{program} failed with exit code {process.returncode}.")
     return text, time.perf_counter() - began
+
+
+def measured(*arguments: object) -> tuple[float, int]:
+    """A steadyhand command's seconds and peak MB. A direct child would inherit this process's peak."""
+    command = [sys.executable, "-S", "-c", MEASURE, SCRIPTS / "steadyhand", *map(str, arguments)]
+    seconds, kilobytes = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.split()
+    return float(seconds), int(kilobytes) >> 10
 
 
 def write_config(path: Path, behavior: str, hyperparameters: dict[str, Any], **others: Any) -> Path:

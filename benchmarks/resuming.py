@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def main(folder: Path, seed: int = 7) -> None:
             f"--results-dir={folder}",
             f"--seed={seed}",
         )
-        with subprocess.Popen([SCRIPTS / "steadyhand", *train]) as process:
+        with subprocess.Popen([SCRIPTS / "steadyhand", *train], stdout=sys.stderr) as process:
             while process.poll() is None and not (folder / name / behavior / checkpoints.LATEST).exists():
                 time.sleep(0.01)
             process.kill()

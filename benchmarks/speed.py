@@ -1,4 +1,4 @@
-"""Reading against the stock loader, a decision in onnxruntime, and commands on small and large input."""
+"""Reading against the stock loader, and a decision in onnxruntime."""
 
 import logging
 import tempfile
@@ -45,26 +45,15 @@ def deciding(path: Path) -> None:
     )
 
 
-def commands(folder: Path, model: Path, episodes: int) -> Path:
-    demo, table = folder / f"lander-{episodes}.demo", folder / f"{episodes}.csv"
-    for label, arguments in {
-        "record": ("record", "lander", "--person=misguided", "--episodes", episodes, "--out", demo),
-        "inspect": ("inspect", demo),
-        "convert to CSV": ("convert", demo, table),
-        "convert from CSV": ("convert", table, folder / f"back-{episodes}.demo", "--like", demo),
-        "evaluate": ("evaluate", model, "--scene=lander", "--person=misguided", "--episodes", episodes),
-    }.items():
-        print(f"{label:<17}{episodes:>5} episodes {run('steadyhand', *arguments)[1]:6.2f} s")
-    return demo
-
-
 def main(model: Path = Path("results/quickstart/Lander.onnx"), demos: Path | None = None) -> None:
     """`demos` is a folder of further recordings to read."""
     logging.disable(logging.WARNING)
     deciding(model)
     with tempfile.TemporaryDirectory() as folder:
-        ours = [commands(Path(folder), model, episodes) for episodes in (20, 2000)]
-        for path in ours + (sorted(demos.glob("*.demo")) if demos else []):
+        ours = {episodes: Path(folder, f"lander-{episodes}.demo") for episodes in (20, 2000)}
+        for episodes, path in ours.items():
+            run("steadyhand", "record", "lander", "--person=misguided", "--episodes", episodes, "--out", path)
+        for path in [*ours.values()] + (sorted(demos.glob("*.demo")) if demos else []):
             reading(path)
 
 

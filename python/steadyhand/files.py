@@ -1,6 +1,7 @@
 """Writing that either happens whole or leaves the old file alone."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from steadyhand.errors import InputError
@@ -12,13 +13,14 @@ def remove_partials(folder: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
+    """Large content can come in pieces."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
-                file.write(content)
+                file.writelines([content] if isinstance(content, bytes) else content)
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)

@@ -1,6 +1,6 @@
 """Let a model of a person play, alone and with assistants, and keep score."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -82,7 +82,10 @@ class Trial:
         scene: Scene | None = None,
     ) -> None:
         self.scene, self.longest = scene, scene.max_decisions if scene else LONGEST
-        self.spec, self.columns, self.pilot = spec, columns, spec.pilot_columns()
+        self.spec = spec
+        self.columns, self.pilot = (
+            torch.tensor(c, dtype=torch.long) for c in (columns, spec.pilot_columns())
+        )
         self.person, self.arms, self.generator = person, arms, torch.Generator().manual_seed(seed)
         total, self.kept = episodes * len(arms), shown * len(arms)
         self.waiting, self.playing = deque(range(total)), torch.full((MAX_AGENTS,), -1)
@@ -90,6 +93,7 @@ class Trial:
         self.policies = {
             policy: (
                 torch.tensor([arm.policy is policy for arm in arms]),
+                torch.tensor(policy.columns),
                 torch.zeros(MAX_AGENTS, policy.memory_size),
             )
             for policy in dict.fromkeys(arm.policy for arm in arms)
@@ -102,7 +106,7 @@ class Trial:
         self.returns, self.lengths, self.changes, self.counts = self.tallies
         self.complete, self.terminated = torch.zeros(2, total, dtype=torch.bool)
         self.endings = torch.zeros(total, spec.observation_size)
-        self.log: dict[int, list[Tensor]] = {}
+        self.log: dict[int, bytearray] = defaultdict(bytearray)  # of kept episodes: a row of floats a step
         self.pending = torch.zeros(MAX_AGENTS, spec.observation_size + spec.action_size)
 
     @property
@@ -115,30 +119,37 @@ class Trial:
         for slot in decisions.slots[first].tolist():
             self._begin(slot)
         rows = (self.playing[decisions.slots] >= 0).nonzero()[:, 0]
+        if len(rows) == len(first):
+            return self._steer(decisions.slots, decisions.observations.clone(), decisions.masks, first)
         actions = self.options.rest(decisions.masks)
-        if not len(rows):
-            return actions
-        slots, seen, masks, first = (
-            t[rows] for t in (decisions.slots, decisions.observations, decisions.masks, first)
-        )
+        if len(rows):
+            actions[rows] = self._steer(
+                *(t[rows] for t in (decisions.slots, decisions.observations, decisions.masks, first))
+            )
+        return actions
+
+    def _steer(self, slots: Tensor, seen: Tensor, masks: Tensor, first: Tensor) -> Tensor:
         episodes = self.playing[slots]
         arms = episodes % len(self.arms)
         pressed, self.lag[slots] = self.person.act(
-            seen[:, self.columns], masks, self.lag[slots], first, self.generator
+            seen.index_select(1, self.columns), masks, self.lag.index_select(0, slots), first, self.generator
         )
-        if self.pilot:
+        if len(self.pilot):
             assistance = self.assistance[arms, None]
-            seen[:, self.pilot] = torch.cat([pressed * (assistance >= 0), assistance, first[:, None]], 1)
+            seen.index_copy_(
+                1, self.pilot, torch.cat([pressed * (assistance >= 0), assistance, first[:, None]], 1)
+            )
         executed = pressed.clone()
-        for policy, (mine, memory) in self.policies.items():
+        for policy, (mine, columns, memory) in self.policies.items():
             for some in filter(len, mine[arms].nonzero()[:, 0].split(CHUNK)):
-                executed[some], memory[slots[some]] = policy(
-                    seen[some][:, policy.columns], masks[some], memory[slots[some]]
+                theirs = slots[some]
+                executed[some], memory[theirs] = policy(
+                    seen[some[:, None], columns], masks[some], memory[theirs]
                 )
-        self.changes[episodes] += ((executed - pressed).abs() > CHANGED).any(1)
-        self.pending[slots] = torch.cat([seen, executed], 1)
-        actions[rows] = executed
-        return actions
+        if self.policies:
+            self.changes.index_add_(0, episodes, ((executed - pressed).abs() > CHANGED).any(1).float())
+        self.pending.index_copy_(0, slots, torch.cat([seen, executed], 1))
+        return executed
 
     def _begin(self, slot: int) -> None:
         if (abandoned := int(self.playing[slot])) >= 0:
@@ -152,14 +163,14 @@ class Trial:
         rows = (self.playing[transitions.slots] >= 0).nonzero()[:, 0]
         slots, rewards = transitions.slots[rows], transitions.rewards[rows]
         episodes = self.playing[slots]
-        self.returns[episodes] += rewards
-        self.lengths[episodes] += 1
+        self.returns.index_add_(0, episodes, rewards)
+        self.lengths.index_add_(0, episodes, torch.ones_like(rewards))
         if self.scene and self.scene.counts:
-            self.counts[episodes] += self.scene.count(rewards)
-        kept = episodes < self.kept
-        steps = torch.cat([self.pending[slots[kept]], rewards[kept, None]], 1)
-        for episode, step in zip(episodes[kept].tolist(), steps, strict=True):
-            self.log.setdefault(episode, []).append(step)
+            self.counts.index_add_(0, episodes, self.scene.count(rewards).float())
+        if len(kept := (episodes < self.kept).nonzero()[:, 0]):
+            steps = torch.cat([self.pending[slots[kept]], rewards[kept, None]], 1).numpy()
+            for episode, step in zip(episodes[kept].tolist(), steps, strict=True):
+                self.log[episode] += step.data
         over = (transitions.terminated | transitions.truncated)[rows] | (
             self.lengths[episodes] >= self.longest
         )
@@ -170,7 +181,7 @@ class Trial:
         last[:, self.pilot[:-1]] = self.pending[slots][:, self.pilot[:-1]]
         self.complete[episodes], self.terminated[episodes] = True, transitions.terminated[rows]
         self.endings[episodes], self.playing[slots] = last, -1
-        for policy, (_, memory) in self.policies.items():
+        for policy, (*_, memory) in self.policies.items():
             memory[slots] = self.leftovers[policy]
 
     def scores(self) -> list[Score]:
@@ -186,7 +197,8 @@ class Trial:
 
     def _episode(self, number: int) -> Episode:
         sizes = [self.spec.observation_size, self.spec.action_size, 1]
-        observations, actions, rewards = torch.stack(self.log[number]).split(sizes, 1)
+        steps = torch.frombuffer(self.log[number], dtype=torch.float32).view(-1, sum(sizes))
+        observations, actions, rewards = steps.split(sizes, 1)
         observations = torch.cat([observations, self.endings[number, None]])
         return Episode(observations, actions, rewards[:, 0], bool(self.terminated[number]))
 

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from steadyhand.files import write_atomically
 from steadyhand.scenes.reports import Reports
 from steadyhand.scenes.spec import Spec
 
+BLOCK_RECORDS = 16_384
 VARINT_STEPS = [0, 1 << 7, 1 << 14, 1 << 21, 1 << 28]  # numbers between two of these take as many bytes
 
 
@@ -35,7 +37,9 @@ def write_demo(path: Path, recording: Recording) -> None:
         recording.truncated,
         recording.masks,
     )
-    write_atomically(path, b"".join([_opening(header, spec), _records(spec, reports, before).data, header]))
+    blocks = (slice(start, start + BLOCK_RECORDS) for start in range(0, count, BLOCK_RECORDS))
+    records = (_records(spec, reports.rows(block), before[block]) for block in blocks)
+    write_atomically(path, chain([_opening(header, spec)], records, [header]))
 
 
 class Recorder:
@@ -52,7 +56,7 @@ class Recorder:
 
     def add(self, report: Reports, before: np.ndarray) -> None:
         """One report, with the action [1, A] that led to it: zeros at an episode's start."""
-        record = _records(self.spec, replace(report, agents=np.ones(1, int)), before).tobytes()
+        record = _records(self.spec, replace(report, agents=np.ones(1, int)), before)
         self.ended, self.reward = self.ended + int(report.done[0]), self.reward + float(report.rewards[0])
         opening = _opening(_header(self.path, self.records + 1, self.ended, self.reward), self.spec)
         if not self.records:
@@ -100,8 +104,8 @@ def _delimited(body: bytes) -> bytes:
     return _VarintBytes(len(body)) + body
 
 
-def _records(spec: Spec, reports: Reports, before: np.ndarray) -> np.ndarray:
-    """As bytes. Protobuf writes one record of each layout, and the others are filled-in copies of it."""
+def _records(spec: Spec, reports: Reports, before: np.ndarray) -> bytes:
+    """Protobuf writes one record of each layout, and the others are filled-in copies of it."""
     continuous, discrete = before[:, : spec.continuous], before[:, spec.continuous :].astype(np.int32)
     reports = replace(reports, rewards=reports.rewards + 0.0)  # protobuf leaves out 0, and maybe −0
     flags = reports.rewards != 0, reports.done, reports.truncated, reports.masks.all(1)
@@ -131,4 +135,4 @@ def _records(spec: Spec, reports: Reports, before: np.ndarray) -> np.ndarray:
         layout.set_wholes(rows, "discrete_actions", discrete[mine])
         layout.set_wholes(rows, "action_mask", ~reports.masks[mine])
         sliding_window_view(whole, copies.shape[1], writeable=True)[ends[mine] - copies.shape[1]] = copies
-    return whole
+    return whole.tobytes()

@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from steadyhand.errors import InputError
 from steadyhand.files import write_atomically
 from steadyhand.scenes.spec import GOAL, PILOT, Sensor, Spec
 
+BLOCK_ROWS = 16_384
 SEPARATORS = ",;\t|"
 WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
@@ -47,9 +49,9 @@ def write_csv(path: Path, recording: Recording) -> None:
         {f"action.{i}": "Int64" for i in range(spec.continuous, spec.action_size)}
     )
     header = ",".join('"' + n.replace('"', '""') + '"' if set(n) & {*SEPARATORS, '"'} else n for n in columns)
-    write_atomically(
-        path, (header + "\n" + table.to_csv(index=False, header=False, lineterminator="\n")).encode()
-    )
+    blocks = (table[start : start + BLOCK_ROWS] for start in range(0, len(table), BLOCK_ROWS))
+    texts = (block.to_csv(index=False, header=False, lineterminator="\n") for block in blocks)
+    write_atomically(path, map(str.encode, chain([header, "\n"], texts)))
 
 
 def read_csv(path: Path, hints: Hints) -> Recording:

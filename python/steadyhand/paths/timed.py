@@ -17,9 +17,10 @@ MOST_THREADS = 8
 SAMPLES, LEAST_SAMPLES, MOST_SAMPLES = 2500, 4, 128  # routes for a Hessian: in all, and for a leg
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
-def in_parallel(work: Callable[[list[Leg]], T], legs: list[Leg]) -> list[T]:
+def in_parallel(work: Callable[[list[U]], T], legs: list[U]) -> list[T]:
     """Deals the legs out in turn, to as many threads as NUMBA_NUM_THREADS allows."""
     threads = min(numba.config.NUMBA_NUM_THREADS, MOST_THREADS, len(legs))  # type: ignore[attr-defined]
     with ThreadPoolExecutor(threads) as pool:

@@ -4,12 +4,15 @@ With M(s, s′) = R(s′) for neighbours, the timed model's Z is Mᵀ(start, goa
 (I − M)⁻¹(start, goal), which one sparse factorisation gives for every leg.
 """
 
+from itertools import starmap
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import SuperLU, splu
 
 from steadyhand.paths.moves import MOVES, Leg
-from steadyhand.paths.newton import Slope
+from steadyhand.paths.newton import Slope, total
+from steadyhand.paths.timed import in_parallel
 
 BARRIER = 1.0  # the weight of a journey from anywhere to anywhere, which keeps the sum finite everywhere
 CURVED_LEGS = 8  # that the Hessian is taken from
@@ -38,38 +41,42 @@ class Untimed:
     def _cells(self, leg: Leg) -> np.ndarray:
         return leg.cells @ np.array([self.columns, 1])
 
-    def slope(self, weights: np.ndarray, legs: list[Leg], barrier: float = BARRIER) -> Slope:
+    def slope(
+        self, weights: np.ndarray, legs: list[Leg], barrier: float = BARRIER, curved: bool = True
+    ) -> Slope:
         """Z = G(start, goal) / R(start), with G = (R⁻¹ − links)⁻¹. The Hessian is exact for a few legs."""
         (factors, inverse), features = self._factors(weights), self.features
-        loss, gradient, hessian = 0.0, np.zeros(self.width), np.zeros((self.width,) * 2)
-        nowhere = Slope(np.inf, gradient, hessian)
+        flat = np.zeros((self.width,) * 2)
+        nowhere = Slope(np.inf, flat[0], flat)
 
-        def add(alpha: np.ndarray, beta: np.ndarray, z: float, share: float, curved: float) -> None:
-            nonlocal loss, gradient, hessian
-            visits = inverse * alpha * beta / z
-            expected = visits @ features
-            loss, gradient = loss + share * np.log(z), gradient + share * expected
-            if curved:
-                later = factors.solve(features * (inverse * beta)[:, None])
-                pairs = (features * (inverse * alpha / z)[:, None]).T @ later
-                square = pairs + pairs.T - (features.T * visits) @ features
-                hessian += curved * (square - np.outer(expected, expected))
+        def part(alpha: np.ndarray, beta: np.ndarray, z: float, share: float, curvature: float) -> Slope:
+            before = inverse * alpha / z
+            expected, hessian = np.einsum("c,cf->f", before * beta, features), flat
+            if curvature:
+                later = features * beta[:, None]
+                later = factors.solve(later * inverse[:, None]) - later / 2
+                pairs = (features * before[:, None]).T @ later
+                hessian = curvature * (pairs + pairs.T - np.outer(expected, expected))
+            return Slope(share * np.log(z), share * expected, hessian)
 
-        anywhere = factors.solve(np.ones(len(inverse)))
-        if not (anywhere > 0).all():
-            return nowhere
-        add(anywhere, anywhere, anywhere.sum(), barrier, barrier)
-        stride = -(-len(legs) // CURVED_LEGS)
-        for i, leg in enumerate(sorted(legs, key=len, reverse=True)):
-            cells, ends = self._cells(leg), np.zeros((len(inverse), 2))
+        def along(leg: Leg, curvature: int) -> Slope:
+            cells, ends = self._cells(leg), np.zeros((len(inverse), 2), order="F")
             ends[cells[[0, -1]], (0, 1)] = 1
             alpha, beta = factors.solve(ends).T
             if not beta[cells[0]] > 1e-290:
                 return nowhere
-            add(alpha, beta, beta[cells[0]], 1, stride * (i % stride == 0))
             observed = features[cells].sum(0)
-            loss, gradient = loss - weights @ observed, gradient - observed
-        return Slope(loss, gradient, hessian)
+            return total(
+                [part(alpha, beta, beta[cells[0]], 1, curvature), Slope(-weights @ observed, -observed, flat)]
+            )
+
+        anywhere = factors.solve(np.ones(len(inverse)))
+        if not (anywhere > 0).all():
+            return nowhere
+        legs, stride = sorted(legs, key=len, reverse=True), -(-len(legs) // CURVED_LEGS)
+        work = [(leg, curved * stride * (i % stride == 0)) for i, leg in enumerate(legs)]
+        parts = in_parallel(lambda some: total(starmap(along, some)), sorted(work, key=lambda pair: pair[1]))
+        return total([part(anywhere, anywhere, anywhere.sum(), barrier, barrier), *parts])
 
     def loss(self, weights: np.ndarray, legs: list[Leg]) -> float:
-        return self.slope(weights, legs, 0).loss
+        return self.slope(weights, legs, 0, curved=False).loss

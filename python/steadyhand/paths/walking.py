@@ -56,6 +56,7 @@ def miss(walk: np.ndarray) -> float:
 
 class Walking:
     def __init__(self, settings: Settings, spec: Spec, play: Play, seed: int, source: str) -> None:
+        torch.manual_seed(seed)  # the policy draws its moves
         self.settings, self.source, self.columns = settings, source, _columns(spec, settings, source)
         self.controls = Controls(spec.continuous, spec.branches)
         if not self.controls.axes and self.controls.options.groups > 1:

@@ -23,7 +23,7 @@ from steadyhand.scenes.policy import Policy
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.simulation import Simulation
 from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, MAX_AGENTS, Spec
-from steadyhand.scenes.stream import Stream, play_out
+from steadyhand.scenes.stream import Stream
 from steadyhand.training.pilots import clone, learned_expert
 
 AGENTS = 128
@@ -65,9 +65,13 @@ def simulate(scene: Scene, person: Person, arm: Arm, episodes: int, seed: int, k
     trial = Trial(
         scene.spec, scene.spec.situation_columns(), person, [arm], episodes, seed + 1, episodes * keep, scene
     )
-    with _progress(trial) as show:
-        agents = AGENTS if scene.max_decisions <= LONGEST else MAX_AGENTS  # long episodes all run at once
-        play_out(Simulation(scene, min(episodes, agents)), trial, seed, show)
+    agents = AGENTS if scene.max_decisions <= LONGEST else MAX_AGENTS  # long episodes all run at once
+    with _progress(trial) as show, torch.inference_mode():
+        simulation = Simulation(scene, min(episodes, agents))
+        simulation.begin(seed)
+        while not trial.finished:
+            if simulation.play(trial):
+                show()
     return trial.scores()[0]
 
 
