@@ -101,6 +101,17 @@ def test_a_lost_connection_or_nan_leaves_a_model(tmp_path, puck_demo):
     assert not Model.load(tmp_path / "results" / "run" / "Puck.onnx").problems
 
 
+def test_nan_stops_mlagents_learn_too(tmp_path):
+    config = write_config(tmp_path, {"Puck": {"trainer_type": "split_ppo"}})
+    assert "had NaN values" in finish(
+        launch(("mlagents-learn",), config, write_build(tmp_path, "[Puck(nan_at=20)]")), 1
+    )
+    assert (
+        checkpoint(tmp_path)["step"] > 0
+        and not Model.load(tmp_path / "results" / "run" / "Puck.onnx").problems
+    )
+
+
 def test_stock_cloning_trains_on_our_file_beside_our_trainer(tmp_path, puck_demo):
     stock = PPO | {"behavioral_cloning": {"demo_path": str(puck_demo)}, "summary_freq": 200}
     config = write_config(tmp_path, {"Puck": puck(puck_demo, max_steps=1000), "Stock": stock})

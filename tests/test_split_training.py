@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from helpers import cli, finish, start, write_build, write_config
+from helpers import cli, finish, random_recording, start, write_build, write_config
 from toy import Cue, Puck, Slider, arrivals, slide
 
 from steadyhand.assist.trial import Arm, Trial
@@ -18,6 +18,7 @@ from steadyhand.bridge.wire import free_port
 from steadyhand.errors import InputError
 from steadyhand.networks.shape import Network
 from steadyhand.people.person import Idle
+from steadyhand.scenes.spec import Sensor, Spec
 from steadyhand.scenes.stream import play_out
 from steadyhand.split.learner import SplitPPO
 from steadyhand.split.settings import Settings
@@ -144,3 +145,11 @@ def test_bad_settings_are_named(tmp_path, paddle_demo, settings, flags, cause):
     with pytest.raises(InputError, match=cause):
         cli("train", write_config(tmp_path, {"Paddle": split(1000, **settings)}), "--scene=paddle", *flags)
     assert not (tmp_path / "results").exists()
+
+
+def test_names_stay_text_in_the_report(tmp_path):
+    spec, demo = Spec("<i>$x^$", (Sensor("<script>", (3,)),), continuous=1), tmp_path / "<b>$x^$&.demo"
+    write_demo(demo, random_recording(spec))
+    cli("train", write_config(tmp_path, {spec.behavior: split(0, demo_path=demo, cloned_actions=[0])}))
+    page = next(tmp_path.rglob("report.html")).read_text()
+    assert "&lt;b&gt;$x^$&amp;.demo" in page and not any(tag in page for tag in ("<i>", "<b>", "<script>"))

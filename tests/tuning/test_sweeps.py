@@ -139,6 +139,7 @@ def test_every_kind_of_file_travels(tmp_path):
         ({"seeds": 3}, {}, r"such as \[0, 1, 2\]"),
         ({"trials": 5000}, {}, "1 to 1000"),
         ({"metric": "joy"}, {}, "return and success and bounces"),
+        ({"person": "sleepy"}, {}, "no person named 'sleepy'"),
         ({"trails": 2}, {}, "no setting trails"),
         ({}, {"learning_rate": 0.1}, "Nothing is searched"),
         ({}, {"beta": {"uniform": [1, 0]}}, "the lower end"),

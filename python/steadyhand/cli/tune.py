@@ -35,6 +35,10 @@ def tune(
     as_json: Json = False,
 ) -> None:
     """Search a config's ranges on Ray Tune, and write a ranked table and the best config."""
+    if address and "://" in address:
+        raise InputError(
+            f"--address is {address}. Run this on a node of the cluster, with the head's HOST:PORT."
+        )
     from steadyhand.tuning.cluster import ray_cluster, search
     from steadyhand.tuning.ledger import BEST, FINISHED, RANKING, WAITING, Ledger
     from steadyhand.tuning.sweep import read_sweep

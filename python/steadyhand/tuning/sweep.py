@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from steadyhand.errors import InputError
+from steadyhand.people.named import named_person
+from steadyhand.people.spelling import is_recording
 from steadyhand.scenes import SCENES, find_scene
 from steadyhand.tuning.ranges import Range, filled, find_ranges
 from steadyhand_trainers.config import read_config
@@ -101,6 +103,8 @@ def _check_place(rules: Rules, sections: dict[str, Any]) -> None:
     metrics = ["return", *(filter(None, ["success", scene.counts]) if scene else ())]
     if rules.metric not in metrics:
         raise ValueError(f"metric is {rules.metric}. This scene has {' and '.join(metrics)}.")
+    if scene and rules.person and not is_recording(rules.person):
+        named_person(rules.person, scene.spec, scene)
     if others := (sections.get("checkpoint_settings") or {}).keys() - {"results_dir"}:
         raise ValueError(
             f"A sweep cannot honour {min(others)} under checkpoint_settings. Use the command's flags, and "
