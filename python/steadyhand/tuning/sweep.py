@@ -73,7 +73,7 @@ def read_sweep(path: Path, scene: str | None, env: str | None) -> Sweep:
 
 
 def _rules(section: dict) -> Rules:
-    given = {str(name).lower(): value for name, value in section.items()}
+    given = {str(name).lower(): _whole(value) for name, value in section.items()}
     given, known = {k: v for k, v in given.items() if v is not None}, [field.name for field in fields(Rules)]
     if unknown := given.keys() - known:
         raise ValueError(f"tune has no setting {min(unknown)}. It has {', '.join(known)}.")
@@ -94,6 +94,13 @@ def _rules(section: dict) -> Rules:
     if not isinstance(rules.person, str | None):
         raise ValueError(f"person is {rules.person}. Give a path, or a name with no space after its colon.")
     return rules
+
+
+def _whole(value: Any) -> Any:
+    """Numbers in quotes count, as they do in ML-Agents' own sections."""
+    if isinstance(value, list):
+        return list(map(_whole, value))
+    return int(value) if isinstance(value, str) and value.isdecimal() else value
 
 
 def _check_place(rules: Rules, sections: dict[str, Any]) -> None:
