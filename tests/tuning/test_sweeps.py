@@ -76,9 +76,11 @@ def test_every_trial_is_accounted_for_after_a_node_is_killed(tmp_path):
     assert not Model.load(tmp_path / "results" / "best" / "Paddle.onnx").problems
 
 
-def test_a_trial_on_a_build_reports_halfway_and_after_each_seed(tmp_path):
+def test_a_trial_on_a_build_reports_halfway_and_after_each_seed(tmp_path, monkeypatch):
     config = write_sweep(tmp_path, "Puck", {"seeds": [5], "episodes": 20}, 6000)
-    sweep, news = read_sweep(config, None, str(write_build(tmp_path, "[Puck(64)]"))), []
+    monkeypatch.chdir(tmp_path)
+    sweep, news = read_sweep(config, None, write_build(tmp_path, "[Puck(64)]").name), []
+    monkeypatch.chdir(DEMOS)  # a worker has another working folder
     trial = Trial(0, {"hyperparameters.learning_rate": 3e-3})
     run_trial(trial, sweep, Luggage(), lambda trial: news.append((trial.halfway, len(trial.scores))))
     assert [count for _, count in news] == [0, 1] and news[0][0] is not None

@@ -85,9 +85,7 @@ def _prepare(ledger: "Ledger") -> "Luggage":
         except InputError as error:
             ledger.trials[trial.number] = replace(trial, state=FAILED, reason=str(error))
             continue
-        ledger.trials[trial.number], settings = (
-            replace(trial, state=WAITING, reason=""),
-            config["behaviors"][sweep.behavior],
-        )
+        ledger.trials[trial.number] = replace(trial, state=WAITING, reason="")
+        settings = config["behaviors"][sweep.behavior]
         luggage.pack(sweep.behavior, settings, sweep.person(settings))
     return luggage

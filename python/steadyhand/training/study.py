@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,10 @@ from steadyhand.bridge.recording import Recording
 from steadyhand.bridge.survey import Survey
 from steadyhand.errors import InputError
 from steadyhand.scenes import bundled_scene
-from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.spec import CHANGED
+
+if TYPE_CHECKING:  # a study of the user's own scene does not wait for torch
+    from steadyhand.scenes.scene import Scene
 
 CONDITIONS, MEASURES = ("alone", "assisted"), ("success", "crash", "return")
 UNFINISHED, MIXED = "left out: not recorded from start to end", "left out: partly assisted"
@@ -104,7 +107,7 @@ def _participants(folder: Path) -> dict[str, list[Path]]:
     return found
 
 
-def _episodes(recording: Recording, scene: Scene | None, success_above: float | None) -> pd.DataFrame:
+def _episodes(recording: Recording, scene: "Scene | None", success_above: float | None) -> pd.DataFrame:
     numbers, acted, ends = recording.episodes, ~recording.last, recording.last
     overridden = (np.abs(recording.actions - recording.inputs()) > CHANGED).any(1)
     decisions, assisted, changed = (
@@ -142,7 +145,7 @@ def _summed(episodes: pd.DataFrame) -> pd.DataFrame:
     return table.assign(override=table["override"].where(table["condition"] == "assisted"))
 
 
-def _rule(scene: Scene | None, success_above: float | None) -> str:
+def _rule(scene: "Scene | None", success_above: float | None) -> str:
     if success_above is not None:
         crash = f"as the {scene.name} scene defines it" if scene else "an ending with no positive last reward"
         return f"A success is a return of at least {success_above:g}. Otherwise, a crash is {crash}."

@@ -23,7 +23,7 @@ class Luggage:
         pilots = given["pilot"] if isinstance(given.get("pilot"), list) else [given.get("pilot")]
         people = [name for name in (*pilots, person) if name and is_recording(name)]
         for text in filter(None, (given.get("demo_path"), *people)):
-            self._add(text, demo_files)
+            self._add(str(text), demo_files)
         if text := settings.get("init_path"):
             self._add(text, lambda path: [path])
         if text := given.get("belief"):
@@ -56,7 +56,7 @@ class Luggage:
             return {key: self.moved(part, folder) if key in inside else part for key, part in value.items()}
         if isinstance(value, list):
             return [self.moved(part, folder) for part in value]
-        return str(folder / self.names[value]) if value in self.names else value
+        return str(folder / self.names[str(value)]) if str(value) in self.names else value
 
     def restored(self, message: str, folder: Path) -> str:
         """With the user's own paths."""

@@ -36,6 +36,7 @@ class Sweep:
     settings: dict[str, Any]  # the behavior's
     ranges: list[Range]
     rules: Rules
+    build: str | None  # as an absolute path, since workers run in folders of their own
 
     def config(self, values: dict[str, Any]) -> dict[str, Any]:
         return {"behaviors": {self.behavior: filled(self.settings, self.ranges, values)}, **self.sections}
@@ -66,10 +67,13 @@ def read_sweep(path: Path, scene: str | None, env: str | None) -> Sweep:
         if env:
             sections["env_settings"] = (sections.get("env_settings") or {}) | {"env_path": env}
         rules = _rules(given | ({"scene": scene} if scene or env else {}))
-        _check_place(rules, sections)
+        build = (sections.get("env_settings") or {}).get("env_path")
+        _check_place(rules, build, sections)
     except ValueError as error:
         raise InputError(f"In {path}: {error}") from None
-    return Sweep(str(path), sections, behavior, settings, ranges, rules)
+    return Sweep(
+        str(path), sections, behavior, settings, ranges, rules, build and str(Path(str(build)).absolute())
+    )
 
 
 def _rules(section: dict) -> Rules:
@@ -103,8 +107,8 @@ def _whole(value: Any) -> Any:
     return int(value) if isinstance(value, str) and value.isdecimal() else value
 
 
-def _check_place(rules: Rules, sections: dict[str, Any]) -> None:
-    if bool(rules.scene) == bool((sections.get("env_settings") or {}).get("env_path")):
+def _check_place(rules: Rules, build: str | None, sections: dict[str, Any]) -> None:
+    if bool(rules.scene) == bool(build):
         raise ValueError(f"Give either a build with --env, or a scene with --scene: {', '.join(SCENES)}.")
     scene = find_scene(rules.scene) if rules.scene else None
     metrics = ["return", *(filter(None, ["success", scene.counts]) if scene else ())]

@@ -36,7 +36,7 @@ def run_trial(trial: Trial, sweep: Sweep, luggage: Luggage, report: Callable[[Tr
             for seed in sweep.rules.seeds[len(trial.scores) :]:
                 flags: dict = {
                     "checkpoint_settings": {"results_dir": name, "run_id": f"seed-{seed}"},
-                    "env_settings": {"seed": seed},
+                    "env_settings": {"seed": seed, "env_path": sweep.build},
                     "engine_settings": {"no_graphics": True},
                 }
                 driver = make_driver(read_options(config, sweep.source, flags))
