@@ -3,11 +3,12 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 from unittest.mock import patch
 
-from helpers import finish, start, wait_for
+from helpers import SCRIPTS, finish, start, wait_for
 from namespace import listening, require_only_loopback, tries_to_leave
 
 from steadyhand.tuning.cluster import LOOPBACK_ONLY, QUIET
@@ -25,7 +26,10 @@ def killed_and_resumed(folder):
     process.kill()
     process.wait()
     found["before"] = trials(folder)
-    found["output"] = finish(start("steadyhand", "tune", "config.yaml", "--parallel=1", "--resume"))
+    command = [SCRIPTS / "steadyhand", "tune", "config.yaml", "--parallel=1", "--resume", "--json"]
+    resumed = subprocess.run(command, capture_output=True, text=True)
+    assert not resumed.returncode, resumed.stderr
+    found |= {"output": resumed.stderr, "printed": json.loads(resumed.stdout)}
     return found | {"after": trials(folder), "tries_to_leave": tries_to_leave()}
 
 

@@ -50,6 +50,7 @@ def test_a_local_sweep_stays_on_loopback_resumes_and_finds_the_rate_that_learns(
     assert "Running 1 trials" in facts["output"] and not (tmp_path / ".ray").exists()
     with (tmp_path / "results" / "config" / "ranking.csv").open() as file:
         learned, control, failed, _ = csv.DictReader(file)
+    assert facts["printed"]["trials"][0]["trial"] == int(learned["trial"])
     assert learned["hyperparameters.learning_rate"] == "0.003"
     assert float(learned["score"]) > float(control["score"]) + 1 and "num_epoch is 0" in failed["reason"]
 

@@ -1,11 +1,12 @@
 """Starting a private Ray, or joining the user's, and running trials on it."""
 
+import io
 import logging
 import os
 import secrets
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import asdict, replace
 from importlib.util import find_spec
 from typing import Any
@@ -66,7 +67,7 @@ def search(ledger: Ledger, luggage: Luggage, parallel: int | None) -> None:
             return False
 
     waiting = [trial.number for trial in ledger.trials if trial.state == WAITING]
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, redirect_stdout(io.StringIO()):  # Tune prints a banner
         results = tune.Tuner(
             tune.with_parameters(_work, trials=ledger.trials, sweep=ledger.sweep, luggage=luggage),
             param_space={"number": tune.grid_search(waiting)},
