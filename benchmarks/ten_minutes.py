@@ -56,7 +56,7 @@ def main(folder: Path, person: str = "late:gravity=0.6,main_power=1.3,delay=2", 
     torch.set_num_threads(1)
     folder.mkdir(parents=True)
     os.chdir(folder)
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "980x640x24"]
+    command = ["Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", "980x640x24"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as screen:
         try:
             os.environ["DISPLAY"], times = f":{screen.stdout.readline().strip()}", [time.perf_counter()]

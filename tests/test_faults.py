@@ -72,7 +72,7 @@ def settings_of(kind, puck_demo):
         "copilot": (
             "Puck",
             "[Puck(256)]",
-            copilot(70_000, pilot="noisy:p=0.75", steps_per_update=40, **QUICK),
+            copilot(250_000, pilot="noisy:p=0.75", steps_per_update=120, **QUICK),  # for a trial of some size
         ),
         "split_ppo": ("Puck", "[Puck(128)]", PPO | {"max_steps": 40_000}),
         "travel_time_irl": (

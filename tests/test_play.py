@@ -29,7 +29,7 @@ MODEL = Path(__file__).parents[1] / "unity/com.steadyhand.assist/Samples~/Lander
 def screen(monkeypatch):
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("Xvfb and xdotool are not installed")
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "980x640x24"]
+    command = ["Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", "980x640x24"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
         monkeypatch.setenv("SDL_VIDEODRIVER", "x11")

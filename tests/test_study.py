@@ -12,6 +12,7 @@ from steadyhand.bridge.recorder import write_demo
 from steadyhand.bridge.recording import Recording
 from steadyhand.errors import InputError
 from steadyhand.scenes.spec import Sensor, Spec
+from steadyhand.training.study import signed_rank_p
 
 SPEC = Spec("<i>Own</i>", (Sensor("VectorSensor_size1", (1,)),), continuous=1).with_pilot()
 MODEL = Path(__file__).parents[1] / "unity/com.steadyhand.assist/Samples~/Lander/Lander.onnx"
@@ -95,3 +96,10 @@ def test_a_study_that_cannot_be_paired_says_why(tmp_path, file, cause):
     with pytest.raises(InputError, match=cause):
         evaluate(tmp_path / "study")
     assert not (tmp_path / "out").exists()
+
+
+def test_the_signed_rank_test_is_scipys_with_ties():
+    gains = np.array([0.1, 0.1, -0.1, 0.3, 0.3, -0.2, 0.5])
+    assert signed_rank_p(gains) == pytest.approx(
+        stats.wilcoxon(gains, method=stats.PermutationMethod()).pvalue
+    )

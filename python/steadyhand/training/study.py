@@ -21,6 +21,7 @@ if TYPE_CHECKING:  # a study of the user's own scene does not wait for torch
 
 CONDITIONS, MEASURES = ("alone", "assisted"), ("success", "crash", "return")
 UNFINISHED, MIXED = "left out: not recorded from start to end", "left out: partly assisted"
+MOST_EXACT = 200  # participants
 NEARLY = 0.9  # of a bundled scene's time limit, before which an episode was cut and did not time out
 
 log = logging.getLogger(__name__)
@@ -64,8 +65,19 @@ def paired_statistics(alone: np.ndarray, assisted: np.ndarray) -> dict[str, floa
         found |= test.confidence_interval()._asdict()
         found |= {"dz": gains.mean() / gains.std(ddof=1), "t": test.statistic, "p": test.pvalue}
     if len(gains) > 1 and gains.any():
-        found["wilcoxon_p"] = stats.wilcoxon(gains[gains != 0]).pvalue
+        found["wilcoxon_p"] = signed_rank_p(gains[gains != 0])
     return found
+
+
+def signed_rank_p(gains: np.ndarray) -> float:
+    """Wilcoxon's, exact also with ties, for which scipy takes seconds on a dozen people."""
+    if len(gains) > MOST_EXACT:
+        return stats.wilcoxon(gains).pvalue
+    ranks = (2 * stats.rankdata(np.abs(gains))).astype(int)
+    chances = np.eye(1, ranks.sum() + 1)[0]  # of each sum of the ranks that get a plus
+    for rank in ranks:
+        chances = (chances + np.roll(chances, rank)) / 2
+    return min(1.0, 2 * chances[: min(ranks[gains > 0].sum(), ranks[gains < 0].sum()) + 1].sum())
 
 
 def read_study(folder: Path, success_above: float | None) -> Study:

@@ -12,7 +12,7 @@ from steadyhand.views.play.canvas import AMBER, BLUE, DIM, FLOOR, LIGHT, RED, RU
 
 WIDTH, MARGIN, ROW, CELL = 340, 20, 28, 100
 SLIDER = pygame.Rect(MARGIN, 360, WIDTH - 2 * MARGIN, 28)
-HELP = "-, =: assistance     P: pause     Esc: quit\nOr use a gamepad, or drag with the mouse."
+HELP = "-, =: assistance     P: pause     Esc: quit\nA gamepad or the mouse works too."
 
 
 @dataclass
