@@ -47,7 +47,7 @@ def test_belief_report_and_statistics(lander_run):
     belief, summary = findings(lander_run)
     assert belief["gravity"]["high"] < 1 < belief["side_power"]["low"]
     assert belief["gravity"]["estimate"] == pytest.approx(0.4, rel=0.35)
-    assert {"alone", "next_state", "goal, tolerance 0.3"} < summary["trial"].keys()
+    assert {"alone", "next_state", "goal, tolerance 0.3"} < summary["trial"].keys() and not summary["loose"]
     page = (lander_run / "Lander" / "report.html").read_text()
     assert page.count("<svg") == 2 and "<script" not in page and 'href="http' not in page
     tags = EventAccumulator(str(lander_run / "Lander")).Reload().Tags()["scalars"]
@@ -62,6 +62,18 @@ def test_shuffled_actions_give_no_assistant(refit, lander_demo, tmp_path):
     write_demo(tmp_path / "shuffled.demo", replace(recording, actions=actions))
     run = refit(tmp_path / "shuffled.demo")
     assert evaluate(run, MISGUIDED)["assisted"]["success"] < 0.4
+
+
+def test_a_fit_that_runs_into_a_corner_claims_nothing(refit, tmp_path):
+    """This person thinks that the engine cannot hold them up, and drifts until the time is out."""
+    physics = {"gravity": 1.92, "main_power": 0.9, "side_power": 1.64, "game_speed": 1.51}
+    person = "misguided:" + ",".join(f"{name}={value}" for name, value in physics.items())
+    cli("record", "lander", "--person", person, "--episodes=8", "--out", tmp_path / "adrift.demo")
+    run = refit(tmp_path / "adrift.demo", transfer="next_state")
+    belief, summary = findings(run)
+    assert all(belief[name]["low"] < value < belief[name]["high"] for name, value in physics.items()), belief
+    assert summary["loose"].keys() == physics.keys()
+    assert "do not pin this down" in (run / "Lander" / "report.html").read_text()
 
 
 def test_a_person_who_needs_no_help_is_left_alone(refit, tmp_path):

@@ -72,9 +72,17 @@ def _covariance(likelihood: Likelihood, belief: Belief) -> Tensor:
 
 
 def _ends(likelihood: Likelihood, belief: Belief, covariance: Tensor) -> Tensor:
-    """The points at the low and high ends of the 90% intervals. [2, P + 2]."""
-    reach = Z90 * (covariance.diag() + likelihood.scale.value_error**2).sqrt()
-    return belief.point(likelihood.scale) + torch.stack([-reach, reach])
+    """The points at the low and high ends of the 90% intervals. [2, P + 2].
+
+    A fit that has run into a corner of the range has found no peak, so its curvature rules nothing out.
+    """
+    scale, point = likelihood.scale, belief.point(likelihood.scale)
+    reach = Z90 * (covariance.diag() + scale.value_error**2).sqrt()
+    ends = point + torch.stack([-reach, reach])
+    if scale.cornered(point[:-2]):
+        ends[0, :-2].clamp_(max=scale.bounds[0])
+        ends[1, :-2].clamp_(min=scale.bounds[1])
+    return ends
 
 
 def _parameters(likelihood: Likelihood, belief: Belief, ends: Tensor) -> dict[str, dict[str, float]]:

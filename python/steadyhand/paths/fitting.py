@@ -55,9 +55,7 @@ def fit(
     log.info("Fitting %d moves in %d legs, on %d×%d cells.", moves, len(legs), *model.grid.shape)
     losses = {}
     for name in (name for name in MODELS if name in wanted):
-        with threadpool_limits(
-            1, "blas"
-        ):  # the legs have the threads, and BLAS's would only get in their way
+        with threadpool_limits(1, "blas"):  # the legs have the threads
             losses[name] = _fit_model(model, name, legs, splits) / moves
         log.info("Fitted %s%s.", name, f": {losses[name]:.3f} nats a held-out move" * bool(splits))
     baselines = {"frequencies": 0, "chain": 1} if splits else {}

@@ -28,6 +28,10 @@ class Scale:
         """The nearest physics that mean something, be they past the bounds."""
         return self.physics(coordinates)
 
+    def cornered(self, coordinates: Tensor) -> bool:
+        """Whether several are at a bound. One alone may just be a belief near the edge."""
+        return int(((coordinates[:, None] - torch.tensor(self.bounds)).abs() < 1e-3).sum()) > 1
+
     def spanning(self, uniform: Tensor) -> Tensor:
         """Physics of people of every belief, from points of the unit cube. [n, P] -> [n, P]."""
         low, high = self.bounds
@@ -56,6 +60,9 @@ class Shares(Scale):
 
     def possible(self, coordinates: Tensor) -> Tensor:
         return self.physics(coordinates).clamp(0, 1)
+
+    def cornered(self, coordinates: Tensor) -> bool:
+        return False  # none and all are the commonest beliefs
 
     def spanning(self, uniform: Tensor) -> Tensor:
         """Half of them have all their values alike, and many are at either end."""
