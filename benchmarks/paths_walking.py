@@ -1,7 +1,6 @@
-"""`travel_time_irl` under both drivers, beside its simulated person: python benchmarks/paths_walking.py"""
+"""`travel_time_irl` under both drivers, beside its simulated person. Run it in a checkout's root."""
 
 import os
-import socket
 import subprocess
 import sys
 import tempfile
@@ -9,16 +8,17 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from commands import SCRIPTS
 
 from steadyhand.assist.trial import Arm
 from steadyhand.bridge.contract import Model
+from steadyhand.bridge.wire import free_port
 from steadyhand.people.named import named_person
 from steadyhand.scenes import find_scene
 from steadyhand.training.evaluation import Exported, simulate
 
 ROOM, CONFIG = find_scene("wayfinding"), Path("trainers/configs/wayfinding_travel_time_irl.yaml")
 TIME, GRASS, WATER, FLOWERS = 4, 6, 7, 8  # in a flat observation
-PROGRAMS = Path(sys.executable).parent
 
 
 def score(label, person, model=None):
@@ -36,8 +36,10 @@ def score(label, person, model=None):
 
 
 def train(label, folder, program, *arguments):
-    command = [PROGRAMS / program, *arguments, "--run-id=run", "--force", "--seed=1", "--results-dir", folder]
-    usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)[2]
+    command = [SCRIPTS / program, *arguments, "--run-id=run", "--force", "--seed=1", "--results-dir", folder]
+    _, failed, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    if failed:
+        sys.exit(f"{label} failed.")
     score(
         f"{label} ({usage.ru_utime + usage.ru_stime:.0f} CPU s)", "none", folder / "run" / "Wayfinding.onnx"
     )
@@ -46,11 +48,10 @@ def train(label, folder, program, *arguments):
 def main(folder):
     torch.set_num_threads(1)
     (build := folder / "build").write_text(
-        f'#!/bin/sh\nexec "{PROGRAMS}/steadyhand" player wayfinding --agents 64 "$@"\n'
+        f'#!/bin/sh\nexec "{SCRIPTS}/steadyhand" player wayfinding --agents 64 "$@"\n'
     )
     build.chmod(0o755)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        served = "--env", build, f"--base-port={probe.getsockname()[1]}"
+    served = "--env", build, f"--base-port={free_port()}"
     score("the simulated person", "expert")
     train("steadyhand train", folder, "steadyhand", "train", CONFIG, "--scene=wayfinding")
     train("mlagents-learn", folder, "mlagents-learn", CONFIG, *served)
