@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import typer
-from commands import measured
+from commands import Cost, measured
 
 from steadyhand.bridge.demo import HEADER_BYTES
 
@@ -34,7 +34,7 @@ def write_tracks(path: Path, count: int) -> None:
     frame[~frame["t"].between(50, 59)].round(3).to_csv(path, index=False)
 
 
-def commands(folder: Path, times: int) -> dict[str, tuple[float, int]]:
+def commands(folder: Path, times: int) -> dict[str, Cost]:
     demo, table, tracks, model = (folder / name for name in ("a.demo", "a.csv", "tracks.csv", "paths.npz"))
     person, found = ("--person=misguided", f"--seed={times}"), {}
 
@@ -92,18 +92,16 @@ def gigabyte(demo: Path) -> Path:
 
 
 def main() -> None:
-    print(f"--help {min(measured('--help')[0] for _ in range(5)):.2f} s")
+    print(f"--help {min(measured('--help').seconds for _ in range(5)):.2f} s")
     added = subprocess.run([sys.executable, "-c", PLUG_IN], capture_output=True, text=True, check=True).stdout
     print(f"The plug-in adds {added.strip()} s to mlagents-learn")
     with tempfile.TemporaryDirectory() as usual, tempfile.TemporaryDirectory() as tenfold:
         small, large = commands(Path(usual), 1), commands(Path(tenfold), 10)
         for label in small:
-            print(f"{label:32}" + "".join(f"{s:7.1f} s {mb:5} MB" for s, mb in (small[label], large[label])))
-        print(
-            "inspect, 1 GB of landings: {:.1f} s, {} MB".format(
-                *measured("inspect", gigabyte(Path(tenfold, "a.demo")))
-            )
-        )
+            costs = small[label], large[label]
+            print(f"{label:32}" + "".join(f"{cost.seconds:7.1f} s {cost.peak_mb:5} MB" for cost in costs))
+        cost = measured("inspect", gigabyte(Path(tenfold, "a.demo")))
+        print(f"inspect, 1 GB of landings: {cost.seconds:.1f} s, {cost.peak_mb} MB")
 
 
 if __name__ == "__main__":

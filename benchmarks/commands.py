@@ -6,7 +6,7 @@ import sys
 import sysconfig
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -18,9 +18,16 @@ SCRIPTS = Path(sysconfig.get_path("scripts"))
 MEASURE = """
 import resource, subprocess, sys, time
 began = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(code, time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_mb: int
 
 
 def run(program: str, *arguments: object, stage: Stage | None = None, port: int = 5004) -> tuple[str, float]:
@@ -36,11 +43,13 @@ def run(program: str, *arguments: object, stage: Stage | None = None, port: int 
     return text, time.perf_counter() - began
 
 
-def measured(*arguments: object) -> tuple[float, int]:
-    """A steadyhand command's seconds and peak MB. A direct child would inherit this process's peak."""
+def measured(*arguments: object, exit_code: int = 0) -> Cost:
+    """Of a steadyhand command. A direct child would inherit this process's peak."""
     command = [sys.executable, "-S", "-c", MEASURE, SCRIPTS / "steadyhand", *map(str, arguments)]
-    seconds, kilobytes = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.split()
-    return float(seconds), int(kilobytes) >> 10
+    code, seconds, cpu_seconds, kilobytes = subprocess.check_output(command).split()
+    if int(code) != exit_code:
+        sys.exit(f"steadyhand ended with exit code {int(code)}, and not {exit_code}.")
+    return Cost(float(seconds), float(cpu_seconds), int(kilobytes) >> 10)
 
 
 def write_config(path: Path, behavior: str, hyperparameters: dict[str, Any], **others: Any) -> Path:

@@ -1,8 +1,6 @@
 """Path models on other people's tracks: python benchmarks/paths_tracks.py FOLDER scores|gaps|speed|scaling"""
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -11,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from commands import measured
 from PIL import Image
 from scipy.spatial.distance import cdist
 
@@ -95,14 +94,9 @@ def gaps(folder, scratch):
         )
 
 
-def command(label, *arguments):
-    began = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "steadyhand", "paths", *map(str, arguments)], stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = f"{time.perf_counter() - began:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} CPU s"
-    print(f"{label}: {seconds}, {usage.ru_maxrss / 1024:.0f} MB, exit {os.waitstatus_to_exitcode(status)}")
+def command(label, *arguments, exit_code=0):
+    cost = measured("paths", *arguments, exit_code=exit_code)
+    print(f"{label}: {cost.seconds:.1f} s, {cost.cpu_seconds:.1f} CPU s, {cost.peak_mb} MB")
 
 
 def speed(folder, scratch):
@@ -119,7 +113,7 @@ def speed(folder, scratch):
             paths.predict(model, (68, 174), (182, 72), steps, use=use).routes()
             wall, cpu = (time.perf_counter(), time.process_time()) - began
             print(f"{use}, {steps} steps, after start-up: {wall:.2f} s, {cpu:.2f} CPU s")
-    command("too fine a grid", *fit, "--cell=0.01")
+    command("too fine a grid", *fit, "--cell=0.01", exit_code=2)
 
 
 def scaling(folder, scratch):

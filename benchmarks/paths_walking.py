@@ -1,14 +1,12 @@
 """`travel_time_irl` under both drivers, beside its simulated person. Run it in a checkout's root."""
 
 import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import torch
-from commands import SCRIPTS
+from commands import SCRIPTS, run
 
 from steadyhand.assist.trial import Arm
 from steadyhand.bridge.contract import Model
@@ -36,13 +34,11 @@ def score(label, person, model=None):
 
 
 def train(label, folder, program, *arguments):
-    command = [SCRIPTS / program, *arguments, "--run-id=run", "--force", "--seed=1", "--results-dir", folder]
-    _, failed, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    if failed:
-        sys.exit(f"{label} failed.")
-    score(
-        f"{label} ({usage.ru_utime + usage.ru_stime:.0f} CPU s)", "none", folder / "run" / "Wayfinding.onnx"
-    )
+    before = os.times()
+    run(program, *arguments, "--run-id=run", "--force", "--seed=1", "--results-dir", folder)
+    after = os.times()
+    seconds = after.children_user + after.children_system - before.children_user - before.children_system
+    score(f"{label} ({seconds:.0f} CPU s)", "none", folder / "run" / "Wayfinding.onnx")
 
 
 def main(folder):
