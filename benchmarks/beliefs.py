@@ -13,11 +13,11 @@ from commands import read_json, run, write_config
 from steadyhand.assist.trial import Arm, Score, Trial
 from steadyhand.bridge.contract import Model
 from steadyhand.cli.main import app
+from steadyhand.core.stream import play_out
 from steadyhand.people.named import named_person
 from steadyhand.scenes import find_scene
 from steadyhand.scenes.scene import GoalScene
 from steadyhand.scenes.simulation import Simulation
-from steadyhand.scenes.stream import play_out
 from steadyhand.training.evaluation import Exported, simulate
 
 LANDER = find_scene("lander")

@@ -12,7 +12,7 @@ import yaml
 
 from steadyhand.bridge.player import serve
 from steadyhand.bridge.wire import free_port
-from steadyhand.scenes.reports import Stage
+from steadyhand.core.reports import Stage
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 MEASURE = """

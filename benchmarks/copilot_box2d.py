@@ -18,9 +18,9 @@ from human_lander import tidy
 
 from steadyhand.assist.trial import Arm, Trial
 from steadyhand.bridge.contract import Model
+from steadyhand.core.stream import Transitions, play_out
 from steadyhand.people.named import named_person
 from steadyhand.people.person import Person
-from steadyhand.scenes.stream import Transitions, play_out
 from steadyhand.training.evaluation import Exported, find_person
 from steadyhand.training.pilots import learned_expert
 

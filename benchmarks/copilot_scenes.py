@@ -23,10 +23,10 @@ from steadyhand.assist.trial import Arm
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.player import serve
 from steadyhand.bridge.wire import free_port
+from steadyhand.core.reports import Reports
 from steadyhand.people.named import named_person
 from steadyhand.people.piloted import Piloted
 from steadyhand.scenes import find_scene
-from steadyhand.scenes.reports import Reports
 from steadyhand.training.evaluation import Exported, simulate
 from steadyhand.views.page import plain, svg
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import gymnasium
 import numpy as np
 
-from steadyhand.scenes.reports import Reports
-from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, GOAL, Sensor, Spec
+from steadyhand.core.reports import Reports
+from steadyhand.core.spec import DEFAULT_ASSISTANCE, GOAL, Sensor, Spec
 
 
 class GymStage:

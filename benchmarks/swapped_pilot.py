@@ -13,8 +13,8 @@ from steadyhand.bridge.contract import Model
 from steadyhand.bridge.demonstrations import as_recording
 from steadyhand.bridge.recorder import write_demo
 from steadyhand.bridge.wire import free_port
+from steadyhand.core.stream import play_out
 from steadyhand.people.person import Person
-from steadyhand.scenes.stream import play_out
 from steadyhand.training.evaluation import Exported
 
 AGENTS, RECORDED, EVALUATED = 32, 40, 300

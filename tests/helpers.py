@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from steadyhand.bridge.recording import Recording
 from steadyhand.cli.main import app
-from steadyhand.scenes.spec import Sensor, Spec
+from steadyhand.core.spec import Sensor, Spec
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 MISGUIDED = "misguided:gravity=0.4,main_power=1.5,side_power=2"

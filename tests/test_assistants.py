@@ -13,13 +13,13 @@ from steadyhand.beliefs.choice import Recipe
 from steadyhand.beliefs.learned_world import LearnedWorld
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.export import ExportError, export
+from steadyhand.core.options import Options
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import Sensor, Spec
 from steadyhand.errors import InputError
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.scenes import find_scene
 from steadyhand.scenes.controls import possible_swaps
-from steadyhand.scenes.options import Options
-from steadyhand.scenes.policy import Policy
-from steadyhand.scenes.spec import Sensor, Spec
 from steadyhand.scenes.world import KnownWorld
 
 LANDER = find_scene("lander")

@@ -16,10 +16,10 @@ from steadyhand.bridge.wire import free_port
 from steadyhand.copilot.learner import Copilot
 from steadyhand.copilot.live import PERSON
 from steadyhand.copilot.settings import Settings
+from steadyhand.core.stream import play_out
 from steadyhand.errors import InputError
 from steadyhand.people.flawed import Flawed
 from steadyhand.people.person import Idle
-from steadyhand.scenes.stream import play_out
 from steadyhand.training.evaluation import Exported
 from steadyhand.training.pilots import Pilots
 

@@ -10,8 +10,8 @@ from mlagents_envs.communicator_objects.demonstration_meta_pb2 import Demonstrat
 from steadyhand.bridge.demo import HEADER_BYTES, read_demo, survey_demo
 from steadyhand.bridge.demonstrations import as_play, load_recordings
 from steadyhand.bridge.recorder import write_demo
+from steadyhand.core.spec import Sensor, Spec
 from steadyhand.errors import InputError
-from steadyhand.scenes.spec import Sensor, Spec
 
 
 @pytest.fixture

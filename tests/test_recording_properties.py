@@ -17,9 +17,9 @@ from steadyhand.bridge.demo import read_demo, survey_demo
 from steadyhand.bridge.recorder import Recorder, write_demo
 from steadyhand.bridge.survey import Survey
 from steadyhand.bridge.table import Hints, read_csv, write_csv
+from steadyhand.core.reports import Reports
+from steadyhand.core.spec import Sensor, Spec
 from steadyhand.errors import InputError
-from steadyhand.scenes.reports import Reports
-from steadyhand.scenes.spec import Sensor, Spec
 
 seeded = settings(
     derandomize=True, database=None, deadline=5000, max_examples=100, suppress_health_check=list(HealthCheck)

@@ -4,11 +4,11 @@ import pytest
 import torch
 from helpers import MIXED
 
-from steadyhand.networks.brain import Brain
-from steadyhand.networks.sequences import Sequences, advantages
-from steadyhand.networks.shape import Network
-from steadyhand.scenes.stream import Decisions, Transitions
-from steadyhand.split.axes import Axes
+from steadyhand.core.stream import Decisions, Transitions
+from steadyhand.nn.axes import Axes
+from steadyhand.nn.brain import Brain
+from steadyhand.nn.sequences import Sequences, advantages
+from steadyhand.nn.settings import Network
 from steadyhand.split.learner import SplitPPO
 from steadyhand.split.settings import Settings
 

@@ -15,11 +15,11 @@ from steadyhand.bridge.demonstrations import as_recording
 from steadyhand.bridge.export import export
 from steadyhand.bridge.recorder import write_demo
 from steadyhand.bridge.wire import free_port
+from steadyhand.core.spec import Sensor, Spec
+from steadyhand.core.stream import play_out
 from steadyhand.errors import InputError
-from steadyhand.networks.shape import Network
+from steadyhand.nn.settings import Network
 from steadyhand.people.person import Idle
-from steadyhand.scenes.spec import Sensor, Spec
-from steadyhand.scenes.stream import play_out
 from steadyhand.split.learner import SplitPPO
 from steadyhand.split.settings import Settings
 from steadyhand.training.evaluation import Exported

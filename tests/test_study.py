@@ -10,8 +10,8 @@ from scipy import stats
 
 from steadyhand.bridge.recorder import write_demo
 from steadyhand.bridge.recording import Recording
+from steadyhand.core.spec import Sensor, Spec
 from steadyhand.errors import InputError
-from steadyhand.scenes.spec import Sensor, Spec
 from steadyhand.training.study import signed_rank_p
 
 SPEC = Spec("<i>Own</i>", (Sensor("VectorSensor_size1", (1,)),), continuous=1).with_pilot()

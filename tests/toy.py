@@ -6,10 +6,10 @@ import numpy as np
 import torch
 
 from steadyhand.assist.trial import Arm, Trial
+from steadyhand.core.reports import Reports
+from steadyhand.core.spec import Sensor, Spec
+from steadyhand.core.stream import play_out
 from steadyhand.people.person import Person
-from steadyhand.scenes.reports import Reports
-from steadyhand.scenes.spec import Sensor, Spec
-from steadyhand.scenes.stream import play_out
 
 LONGEST, STRIDE = 40, 0.08
 

@@ -2,9 +2,9 @@
 
 import torch
 
+from steadyhand.core.spec import Sensor, Spec
 from steadyhand.people.person import Person
 from steadyhand.scenes.scene import Outcome, Scene
-from steadyhand.scenes.spec import Sensor, Spec
 
 STRIDE, TICK, WALL, DOOR = 14.0, 0.005, 6.0, 420.0
 RUG = torch.tensor([500.0, 520.0])

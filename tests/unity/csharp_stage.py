@@ -5,8 +5,8 @@ from package_files import PACKAGE
 
 from steadyhand.assist.trial import Arm, Trial
 from steadyhand.bridge.contract import Model
-from steadyhand.scenes.reports import Reports
-from steadyhand.scenes.stream import play_out
+from steadyhand.core.reports import Reports
+from steadyhand.core.stream import play_out
 from steadyhand.training.evaluation import Exported, find_person
 
 

@@ -9,8 +9,8 @@ from helpers import MISGUIDED
 from steadyhand.assist.trial import Arm
 from steadyhand.bridge.demonstrations import as_play, as_recording, load_recordings
 from steadyhand.bridge.recorder import write_demo
+from steadyhand.core.spec import ALONE, PILOT
 from steadyhand.scenes import find_scene
-from steadyhand.scenes.spec import ALONE, PILOT
 
 LANDER = find_scene("lander")
 SPEC = LANDER.spec

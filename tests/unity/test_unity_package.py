@@ -11,8 +11,8 @@ from helpers import cli
 from package_files import COMMON, PACKAGE, SCENES, by_guid, declared, lineage, metas, objects, source, walk
 
 from steadyhand.bridge.contract import Model
+from steadyhand.core.spec import DEFAULT_ASSISTANCE, Sensor, Spec
 from steadyhand.scenes import find_scene
-from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, Sensor, Spec
 
 WRITE = "Run `uv run python unity/tools/write.py`."
 BUILT_IN_MESHES = {

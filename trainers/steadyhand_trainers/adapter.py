@@ -16,10 +16,10 @@ from mlagents.trainers.trainer import Trainer
 from mlagents.trainers.trajectory import Trajectory
 from mlagents_envs.base_env import ActionTuple, BehaviorSpec, DecisionSteps, ObservationType
 
+from steadyhand.core.reports import Reports
+from steadyhand.core.spec import Sensor, Spec
 from steadyhand.errors import InputError
 from steadyhand.logs import show_logs
-from steadyhand.scenes.reports import Reports
-from steadyhand.scenes.spec import Sensor, Spec
 from steadyhand_trainers.settings import make_plan
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Any, List, Optional
 import attr
 from mlagents.trainers.settings import HyperparamSettings, ScheduleType, TrainerSettings
 
-from steadyhand.networks.shape import ValueSettings
+from steadyhand.nn.settings import ValueSettings
 from steadyhand_trainers.checks import Checks
 
 LARGEST_BATCH = 8192

@@ -6,7 +6,7 @@ from typing import Any
 from assets import MODEL, PACKAGE, Fields, Inline, colour, guid, inline
 from scene import NOTHING, Node, Scene, Vector
 
-from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, Spec
+from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
 
 GOAL_SIGNAL = 1
 

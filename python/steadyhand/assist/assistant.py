@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from steadyhand.core.options import Options
+from steadyhand.core.policy import Policy
 from steadyhand.scenes.controls import Swap, swapped
-from steadyhand.scenes.options import Options
-from steadyhand.scenes.policy import Policy
 
 
 class Transfer(nn.Module):

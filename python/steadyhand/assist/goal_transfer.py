@@ -5,9 +5,9 @@ from torch import Tensor
 
 from steadyhand.assist.assistant import Transfer
 from steadyhand.assist.tolerance import nearest_good, tolerance
+from steadyhand.core.delay import delayed
+from steadyhand.core.options import Options
 from steadyhand.people.person import SoftOptimal, choice_probabilities
-from steadyhand.scenes.delay import delayed
-from steadyhand.scenes.options import Options
 from steadyhand.scenes.world import World
 
 CHANGE_OF_MIND = 1e-3  # the chance, each decision, that the person picks a goal afresh

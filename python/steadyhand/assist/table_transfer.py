@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from steadyhand.assist.assistant import Transfer
+from steadyhand.core.options import NEVER
 from steadyhand.scenes.gridworld import cell
-from steadyhand.scenes.options import NEVER
 
 
 class TableTransfer(Transfer):

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from steadyhand.core.options import Options
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import ALONE, CHANGED, DEFAULT_ASSISTANCE, MAX_AGENTS, Spec
+from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.people.person import Person
-from steadyhand.scenes.options import Options
-from steadyhand.scenes.policy import Policy
 from steadyhand.scenes.scene import Scene
-from steadyhand.scenes.spec import ALONE, CHANGED, DEFAULT_ASSISTANCE, MAX_AGENTS, Spec
-from steadyhand.scenes.stream import Decisions, Transitions
 
 LONGEST = 3000  # decisions; in a scene of unknown rules, a longer episode is scored in pieces of this length
 CHUNK = 64  # agents a pass; more fall out of the cache

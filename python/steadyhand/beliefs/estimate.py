@@ -10,7 +10,7 @@ from torch import Tensor
 from steadyhand.beliefs import amortized
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.likelihood import Likelihood
-from steadyhand.people.play import Play
+from steadyhand.core.play import Play
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.scenes.world import World
 

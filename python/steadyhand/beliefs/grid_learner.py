@@ -15,14 +15,14 @@ from steadyhand.beliefs.grounds import CHECKS, require_same_moves
 from steadyhand.beliefs.replay import Steps
 from steadyhand.beliefs.settings import Settings
 from steadyhand.beliefs.tabular import fit_belief, log_chances, transfer_scores
-from steadyhand.people.play import Play
+from steadyhand.core.options import sample
+from steadyhand.core.play import Play
+from steadyhand.core.spec import Spec
+from steadyhand.core.stream import Decisions, Transitions, play_out
 from steadyhand.people.tabular import Problem
 from steadyhand.people.walker import Walker, grid_problem, tally
 from steadyhand.scenes.gridworld import CELLS, MOVES, Gridworld
-from steadyhand.scenes.options import sample
 from steadyhand.scenes.simulation import Simulation
-from steadyhand.scenes.spec import Spec
-from steadyhand.scenes.stream import Decisions, Transitions, play_out
 from steadyhand.scenes.world import KnownWorld
 
 TRIAL_EPISODES = 256

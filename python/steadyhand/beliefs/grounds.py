@@ -9,8 +9,11 @@ from torch.quasirandom import SobolEngine
 from steadyhand.beliefs.learned_world import LearnedWorld
 from steadyhand.beliefs.replay import Replay, Steps
 from steadyhand.beliefs.settings import Settings
+from steadyhand.core.options import NEVER, Options, sample
+from steadyhand.core.spec import MAX_AGENTS
+from steadyhand.core.stream import Decisions
 from steadyhand.errors import InputError
-from steadyhand.people.optimizer import Optimizer
+from steadyhand.nn.optimizer import Optimizer
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.people.value_iteration import (
     FLIGHTS,
@@ -22,10 +25,7 @@ from steadyhand.people.value_iteration import (
     sharpened,
     target,
 )
-from steadyhand.scenes.options import NEVER, Options, sample
 from steadyhand.scenes.scene import GoalScene
-from steadyhand.scenes.spec import MAX_AGENTS
-from steadyhand.scenes.stream import Decisions
 from steadyhand.scenes.world import KnownWorld, World
 
 MOST_REPLAY_BYTES = 512 << 20

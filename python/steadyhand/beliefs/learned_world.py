@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from steadyhand.beliefs.replay import Steps
+from steadyhand.core.options import Options
 from steadyhand.people.soft_value import mlp
-from steadyhand.scenes.options import Options
 from steadyhand.scenes.scene import Outcome
 from steadyhand.scenes.world import World
 

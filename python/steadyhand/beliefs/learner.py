@@ -12,10 +12,10 @@ from steadyhand.beliefs.likelihood import Likelihood
 from steadyhand.beliefs.penalty import penalty_steps
 from steadyhand.beliefs.settings import Settings
 from steadyhand.beliefs.value_learner import ValueLearner
+from steadyhand.core.play import Play
+from steadyhand.core.spec import Spec
 from steadyhand.people.clone import Clone
 from steadyhand.people.person import Person
-from steadyhand.people.play import Play
-from steadyhand.scenes.spec import Spec
 
 log = logging.getLogger(__name__)
 

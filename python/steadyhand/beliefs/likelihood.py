@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from steadyhand.beliefs.belief import Belief
+from steadyhand.core.play import Play
 from steadyhand.people.person import choice_probabilities
-from steadyhand.people.play import Play
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.scenes.controls import swapped
 

@@ -13,12 +13,12 @@ from steadyhand.beliefs.choice import ALPHAS, Findings, Recipe, choose_for_every
 from steadyhand.beliefs.likelihood import CHUNK
 from steadyhand.beliefs.settings import Settings
 from steadyhand.beliefs.value_learner import ValueLearner
+from steadyhand.core.options import NEVER
+from steadyhand.core.spec import Spec
+from steadyhand.nn.optimizer import Optimizer
 from steadyhand.people.crowd import Crowd
-from steadyhand.people.optimizer import Optimizer
 from steadyhand.people.person import SoftOptimal
 from steadyhand.people.soft_value import SoftValue
-from steadyhand.scenes.options import NEVER
-from steadyhand.scenes.spec import Spec
 
 STEADY = 0.5  # the noise of the people that assistants are tried on
 CORRECT_NOISES, MISGUIDED_NOISE = (0.6, 1.5, 4.0), 0.8  # of the kinds that the posterior is over

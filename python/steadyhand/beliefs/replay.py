@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields
 import torch
 from torch import Tensor
 
-from steadyhand.scenes.options import Options
-from steadyhand.scenes.stream import Transitions
+from steadyhand.core.options import Options
+from steadyhand.core.stream import Transitions
 
 
 @dataclass

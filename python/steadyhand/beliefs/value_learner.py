@@ -14,12 +14,12 @@ from steadyhand.beliefs.choice import SHOWN, Findings
 from steadyhand.beliefs.grounds import Ground, KnownGround, LearnedGround
 from steadyhand.beliefs.replay import Steps
 from steadyhand.beliefs.settings import Settings
+from steadyhand.core.options import Options
+from steadyhand.core.spec import Spec
+from steadyhand.core.stream import Decisions, Transitions, play_out
 from steadyhand.people.person import Person
 from steadyhand.scenes import find_goal_scene
-from steadyhand.scenes.options import Options
 from steadyhand.scenes.simulation import Simulation
-from steadyhand.scenes.spec import Spec
-from steadyhand.scenes.stream import Decisions, Transitions, play_out
 
 KNOWN_UPDATES, LEARNED_UPDATES = 20_000, 12_000  # spread over the run, unless steps_per_update says otherwise
 LIVE_TRIAL_SHARE = 0.3  # of max_steps, where the scene itself is the only place to try assistants

@@ -8,8 +8,8 @@ import onnx
 import onnxruntime
 from google.protobuf.message import DecodeError
 
+from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
-from steadyhand.scenes.spec import Spec
 
 VERSION = 3
 OPSETS = range(7, 16)

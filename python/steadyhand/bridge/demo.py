@@ -20,8 +20,8 @@ from steadyhand.bridge.messages import read_spec
 from steadyhand.bridge.recording import MAX_BYTES, Recording
 from steadyhand.bridge.records import RecordReader, Records, joined
 from steadyhand.bridge.survey import Survey
+from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
-from steadyhand.scenes.spec import Spec
 
 HEADER_BYTES = 33
 MAX_RECORD_BYTES = 16 << 20

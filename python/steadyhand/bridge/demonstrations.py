@@ -11,9 +11,9 @@ from steadyhand.assist.trial import Episode
 from steadyhand.bridge.demo import read_demo, read_each
 from steadyhand.bridge.recording import Recording, merge
 from steadyhand.bridge.survey import Survey
+from steadyhand.core.play import MIN_DECISIONS, Play
+from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
-from steadyhand.people.play import MIN_DECISIONS, Play
-from steadyhand.scenes.spec import Spec
 
 log = logging.getLogger(__name__)
 

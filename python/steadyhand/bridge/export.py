@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from steadyhand.bridge.contract import OPSETS, VERSION, Model
-from steadyhand.scenes.policy import Policy
-from steadyhand.scenes.spec import Spec
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import Spec
 
 
 class ExportError(RuntimeError):

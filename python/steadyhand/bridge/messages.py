@@ -6,8 +6,8 @@ import numpy as np
 from mlagents_envs.communicator_objects.agent_info_pb2 import AgentInfoProto
 from mlagents_envs.communicator_objects.brain_parameters_pb2 import BrainParametersProto
 
-from steadyhand.scenes.reports import Reports
-from steadyhand.scenes.spec import Sensor, Spec
+from steadyhand.core.reports import Reports
+from steadyhand.core.spec import Sensor, Spec
 
 CONTINUOUS, GOAL_SIGNAL, NO_PROPERTY = 1, 1, 1  # values of ML-Agents' enums
 

@@ -13,9 +13,9 @@ from mlagents_envs.side_channel.environment_parameters_channel import Environmen
 
 from steadyhand.bridge.messages import write_reports, write_spec
 from steadyhand.bridge.wire import CLOSING, OK, PROTOCOL, SIZE_LIMIT, declare_capabilities
+from steadyhand.core.reports import Reports, Stage
+from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
-from steadyhand.scenes.reports import Reports, Stage
-from steadyhand.scenes.spec import Spec
 
 CHANNEL_OPTIONS = [
     ("grpc.enable_http_proxy", 0),

@@ -15,10 +15,10 @@ from steadyhand.bridge.demo import HEADER_BYTES
 from steadyhand.bridge.layout import Layout
 from steadyhand.bridge.messages import write_reports, write_spec
 from steadyhand.bridge.recording import Recording
+from steadyhand.core.reports import Reports
+from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
 from steadyhand.files import write_atomically
-from steadyhand.scenes.reports import Reports
-from steadyhand.scenes.spec import Spec
 
 BLOCK_RECORDS = 16_384
 VARINT_STEPS = [0, 1 << 7, 1 << 14, 1 << 21, 1 << 28]  # numbers between two of these take as many bytes

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
-from steadyhand.scenes.spec import Spec
 
 MAX_BYTES = 4 << 30
 

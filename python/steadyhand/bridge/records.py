@@ -11,8 +11,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from steadyhand.bridge.layout import Layout
 from steadyhand.bridge.messages import ReportReader
+from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
-from steadyhand.scenes.spec import Spec
 
 MAX_LAYOUTS = 1024
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from steadyhand.bridge.recording import MAX_BYTES, Recording
+from steadyhand.core.spec import GOAL, PILOT, Sensor, Spec
 from steadyhand.errors import InputError
 from steadyhand.files import write_atomically
-from steadyhand.scenes.spec import GOAL, PILOT, Sensor, Spec
 
 BLOCK_ROWS = 16_384
 SEPARATORS = ",;\t|"

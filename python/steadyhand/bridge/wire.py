@@ -20,9 +20,9 @@ from mlagents_envs.env_utils import launch_executable
 from mlagents_envs.exception import UnityEnvironmentException
 
 from steadyhand.bridge.messages import ReportReader, read_spec
+from steadyhand.core.reports import Reports
+from steadyhand.core.spec import Spec
 from steadyhand.errors import Disconnected, InputError, Stopped
-from steadyhand.scenes.reports import Reports
-from steadyhand.scenes.spec import Spec
 
 PROTOCOL = "1.5.0"
 OK, CLOSING = 200, 400

@@ -18,10 +18,10 @@ from steadyhand.cli.common import (
     print_figures,
     require_new,
 )
+from steadyhand.core.spec import EDITOR_PORT
 from steadyhand.errors import InputError
 from steadyhand.files import write_atomically
 from steadyhand.scenes import SCENES, find_scene
-from steadyhand.scenes.spec import EDITOR_PORT
 
 FILMED = 3  # episodes
 

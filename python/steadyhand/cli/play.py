@@ -9,9 +9,9 @@ from typing import Annotated
 from typer import Option
 
 from steadyhand.cli.common import Assistance, Overwrite, Port, SceneName, one_thread, require_new_demo
+from steadyhand.core.spec import DEFAULT_ASSISTANCE, EDITOR_PORT
 from steadyhand.errors import InputError
 from steadyhand.scenes import find_scene
-from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, EDITOR_PORT
 
 WAIT = 3600  # seconds, for a trainer
 

@@ -16,8 +16,8 @@ from steadyhand.cli.common import (
     one_thread,
     require_new_demo,
 )
+from steadyhand.core.spec import DEFAULT_ASSISTANCE, EDITOR_PORT, MAX_AGENTS
 from steadyhand.scenes import find_scene
-from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, EDITOR_PORT, MAX_AGENTS
 
 log = logging.getLogger(__name__)
 

@@ -14,10 +14,10 @@ from typer import Option
 
 from steadyhand.cli.common import Json, Seed, print_figures
 from steadyhand.cli.playing import record
+from steadyhand.core.spec import EDITOR_PORT
 from steadyhand.errors import Disconnected, InputError
 from steadyhand.files import write_atomically
 from steadyhand.scenes import find_scene
-from steadyhand.scenes.spec import EDITOR_PORT
 
 PERSON = "misguided:gravity=0.4,main_power=1.5,side_power=2"
 RECORDED, EVALUATED, AGENTS = 20, 500, 64

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from steadyhand.core.spec import EDITOR_PORT, MAX_AGENTS
 from steadyhand.errors import InputError
 from steadyhand.scenes import find_scene
-from steadyhand.scenes.spec import EDITOR_PORT, MAX_AGENTS
 
 
 def train(

@@ -11,9 +11,9 @@ from steadyhand.copilot.inference import KINDS, LSTM, Recurrent
 from steadyhand.copilot.journal import Entry, Journal
 from steadyhand.copilot.mind import Mind
 from steadyhand.copilot.settings import Settings
-from steadyhand.scenes.options import Options
-from steadyhand.scenes.spec import MAX_AGENTS, Spec
-from steadyhand.scenes.stream import Decisions, Transitions
+from steadyhand.core.options import Options
+from steadyhand.core.spec import MAX_AGENTS, Spec
+from steadyhand.core.stream import Decisions, Transitions
 
 MOST_JOURNAL_BYTES = 512 << 20
 

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from steadyhand.copilot.mind import Mind
+from steadyhand.core.options import NEVER, sample
+from steadyhand.core.spec import MAX_AGENTS
 from steadyhand.people.person import Person
-from steadyhand.scenes.options import NEVER, sample
-from steadyhand.scenes.spec import MAX_AGENTS
 
 Casting = Callable[
     [Person | None], dict[str, Person]

@@ -6,11 +6,11 @@ from torch import Tensor, nn
 from steadyhand.copilot.goals import Goals
 from steadyhand.copilot.journal import Rows
 from steadyhand.copilot.settings import MOST_PILOTS
-from steadyhand.networks.brain import Brain, Scaler
-from steadyhand.networks.sequences import Sequences
-from steadyhand.networks.shape import Network
+from steadyhand.core.options import NEVER, Options
+from steadyhand.nn.brain import Brain, Scaler
+from steadyhand.nn.sequences import Sequences
+from steadyhand.nn.settings import Network
 from steadyhand.people.soft_value import mlp
-from steadyhand.scenes.options import NEVER, Options
 
 KINDS = MOST_PILOTS + 2  # with the expert, and a live person
 CHANGE_OF_MIND, CHANGE_OF_PILOT = 2e-3, 1e-3  # chances, each decision

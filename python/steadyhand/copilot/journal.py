@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from steadyhand.scenes.spec import MAX_AGENTS
+from steadyhand.core.spec import MAX_AGENTS
 
 
 class Entry(NamedTuple):

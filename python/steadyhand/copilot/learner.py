@@ -15,11 +15,11 @@ from steadyhand.copilot.mind import Mind
 from steadyhand.copilot.practice import Practice
 from steadyhand.copilot.settings import Settings
 from steadyhand.copilot.tolerances import ALPHAS, Verdict, judge
+from steadyhand.core.spec import MAX_AGENTS, Spec
+from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.errors import InputError
 from steadyhand.people.flawed import flaw, random_actions
 from steadyhand.people.person import Person
-from steadyhand.scenes.spec import MAX_AGENTS, Spec
-from steadyhand.scenes.stream import Decisions, Transitions
 
 SOLO, CREWED = 0.3, 0.8  # where these parts of the run end, as shares of max_steps
 UPDATES, MOST_STEPS = 16_000, 100  # by default so many are spread over both, or one for so many steps

@@ -12,9 +12,9 @@ from steadyhand.copilot.inference import KINDS
 from steadyhand.copilot.journal import Rows
 from steadyhand.copilot.practice import Practice
 from steadyhand.copilot.settings import Settings
+from steadyhand.core.spec import MAX_AGENTS, Spec
+from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.errors import InputError
-from steadyhand.scenes.spec import MAX_AGENTS, Spec
-from steadyhand.scenes.stream import Decisions, Transitions
 
 PERSON = KINDS - 1
 STEPS_PER_UPDATE, UPDATES_AT_ONCE = 4.0, 20

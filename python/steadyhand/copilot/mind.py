@@ -10,8 +10,8 @@ from steadyhand.assist.tolerance import nearest_good, tolerance
 from steadyhand.copilot.goals import Goals
 from steadyhand.copilot.inference import INFERENCES, KINDS, Inference
 from steadyhand.copilot.settings import Settings
-from steadyhand.networks.brain import Scaler
-from steadyhand.scenes.options import Options
+from steadyhand.core.options import Options
+from steadyhand.nn.brain import Scaler
 
 ADVANTAGE_SIZE = 0.2  # beside values, which are of about unit size
 

@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from steadyhand.copilot.journal import Rows
 from steadyhand.copilot.mind import Mind
 from steadyhand.copilot.settings import Settings
+from steadyhand.core.options import NEVER
 from steadyhand.errors import InputError
-from steadyhand.networks.sequences import advantages
-from steadyhand.people.optimizer import Optimizer
-from steadyhand.scenes.options import NEVER
+from steadyhand.nn.optimizer import Optimizer
+from steadyhand.nn.sequences import advantages
 
 Source = Callable[[int, int], Rows]  # of so many stretches, each at most so long
 

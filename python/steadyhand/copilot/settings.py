@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from steadyhand.networks.shape import ValueSettings
+from steadyhand.nn.settings import ValueSettings
 
 GOAL_INFERENCES = ("best", "bayes", "lstm", "none")
 ANY, LIVE = "any", "live"

@@ -8,12 +8,12 @@ from scipy.sparse.csgraph import shortest_path
 from torch import Tensor
 from torch.nn.functional import embedding
 
+from steadyhand.core.options import NEVER, Options
+from steadyhand.core.policy import Policy
 from steadyhand.paths.habit import NONE, RATES, TRUSTS, Habit
 from steadyhand.paths.room import FINE, Room
 from steadyhand.paths.solver import Field
 from steadyhand.paths.sweeps import PAD
-from steadyhand.scenes.options import NEVER, Options
-from steadyhand.scenes.policy import Policy
 
 HORIZON = 256  # steps; with more time than that, a walker acts as if it had this much
 SPARE_STEPS = 1  # kept in hand

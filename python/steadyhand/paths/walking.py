@@ -7,6 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from steadyhand.core.play import Play
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import MAX_AGENTS, Spec
+from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.errors import InputError
 from steadyhand.paths.habit import Choices, fit_habit
 from steadyhand.paths.moves import Leg
@@ -15,10 +19,6 @@ from steadyhand.paths.room import Room, Strides, fit_controls
 from steadyhand.paths.timed import Timed
 from steadyhand.paths.walker import Controls, Still, Walker
 from steadyhand.paths.walking_settings import Settings
-from steadyhand.people.play import Play
-from steadyhand.scenes.policy import Policy
-from steadyhand.scenes.spec import MAX_AGENTS, Spec
-from steadyhand.scenes.stream import Decisions, Transitions
 
 WANDERING = 0.75  # the share of max_steps
 LEAST_STRIDES = 200

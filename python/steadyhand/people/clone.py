@@ -5,11 +5,11 @@ import copy
 import torch
 from torch import Tensor
 
-from steadyhand.people.optimizer import Optimizer
+from steadyhand.core.options import NEVER, Options, sample
+from steadyhand.core.play import Play
+from steadyhand.nn.optimizer import Optimizer
 from steadyhand.people.person import Person
-from steadyhand.people.play import Play
 from steadyhand.people.soft_value import mlp
-from steadyhand.scenes.options import NEVER, Options, sample
 
 UPDATES, BATCH, RATE, CHECK_EVERY = 1500, 256, 3e-3, 50
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from steadyhand.core.options import NEVER, sample
+from steadyhand.core.spec import Spec
 from steadyhand.people.person import Person
 from steadyhand.people.role import Role, Setting
-from steadyhand.scenes.options import NEVER, sample
-from steadyhand.scenes.spec import Spec
 
 LAG, NOISE = Setting(0.85, 0, 1), Setting(0.3, 0, 1)
 

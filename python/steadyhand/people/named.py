@@ -2,12 +2,12 @@
 
 from importlib import import_module
 
+from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
 from steadyhand.people.flawed import flawed_roles
 from steadyhand.people.person import Idle, Person
 from steadyhand.people.role import Role
 from steadyhand.scenes.scene import Scene
-from steadyhand.scenes.spec import Spec
 
 
 def roles(spec: Spec, scene: Scene | None, expert: Person | None = None) -> dict[str, Role]:

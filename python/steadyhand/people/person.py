@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from steadyhand.core.delay import delayed
+from steadyhand.core.options import NEVER, sample
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.scenes.controls import Swap, swapped
-from steadyhand.scenes.delay import delayed
-from steadyhand.scenes.options import NEVER, sample
 
 
 class Person(ABC):

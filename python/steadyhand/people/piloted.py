@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
+from steadyhand.core.reports import Reports
 from steadyhand.people.person import Person
-from steadyhand.scenes.reports import Reports
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.simulation import Simulation
 

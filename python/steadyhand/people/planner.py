@@ -12,7 +12,7 @@ from pathlib import Path
 import torch
 from rich.progress import track
 
-from steadyhand.people.optimizer import Optimizer
+from steadyhand.nn.optimizer import Optimizer
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.people.value_iteration import ROUGH_UPDATES, improve, practice
 from steadyhand.scenes import find_goal_scene

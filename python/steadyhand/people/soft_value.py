@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from steadyhand.scenes.options import NEVER, Options
+from steadyhand.core.options import NEVER, Options
 from steadyhand.scenes.world import World
 
 

@@ -8,9 +8,9 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from steadyhand.people.optimizer import Optimizer
+from steadyhand.core.options import sample
+from steadyhand.nn.optimizer import Optimizer
 from steadyhand.people.soft_value import SoftValue, soft_maximum
-from steadyhand.scenes.options import sample
 from steadyhand.scenes.scale import Scale, scale_of
 from steadyhand.scenes.scene import GoalScene
 

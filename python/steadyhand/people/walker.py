@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor
 
+from steadyhand.core.options import sample
 from steadyhand.people.person import Person
 from steadyhand.people.tabular import Problem
 from steadyhand.scenes.gridworld import CELLS, MOVES, Gridworld, cell
-from steadyhand.scenes.options import sample
 
 
 def grid_problem(gamma: float = Problem.gamma) -> Problem:

@@ -1,10 +1,10 @@
-"""The bundled scenes, and the types that describe any scene."""
+"""The bundled scenes."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
+from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
-from steadyhand.scenes.spec import Spec
 
 if TYPE_CHECKING:
     from steadyhand.scenes.scene import GoalScene, Scene

@@ -7,8 +7,8 @@ Actions: one branch, which steps left (−x), right (+x), down (−y) or up (+y)
 import torch
 from torch import Tensor
 
+from steadyhand.core.spec import GOAL, Sensor, Spec
 from steadyhand.scenes.scene import GoalScene, Outcome
-from steadyhand.scenes.spec import GOAL, Sensor, Spec
 
 SIDE = 7
 CELLS = SIDE * SIDE

@@ -7,8 +7,8 @@ Actions: the main engine (off, on) and steering (none, left, right).
 import torch
 from torch import Tensor
 
+from steadyhand.core.spec import GOAL, Sensor, Spec
 from steadyhand.scenes.scene import GoalScene, Outcome
-from steadyhand.scenes.spec import GOAL, Sensor, Spec
 
 DT = 0.06  # seconds a decision
 GRAVITY, MAIN_POWER = 0.6, 1.3

@@ -9,9 +9,9 @@ outside the square.
 import torch
 from torch import Tensor
 
+from steadyhand.core.spec import GOAL, Sensor, Spec
 from steadyhand.scenes.scale import Shares
 from steadyhand.scenes.scene import GoalScene, Outcome
-from steadyhand.scenes.spec import GOAL, Sensor, Spec
 
 DT = 0.1  # seconds a decision, where it is played in real time
 PUSH, MAX_SPEED = 0.01, 0.1  # along each axis

@@ -11,8 +11,8 @@ import math
 import torch
 from torch import Tensor
 
+from steadyhand.core.spec import Sensor, Spec
 from steadyhand.scenes.scene import Outcome, Scene
-from steadyhand.scenes.spec import Sensor, Spec
 
 DT = 0.04  # seconds a decision
 GRAVITY = 9.81

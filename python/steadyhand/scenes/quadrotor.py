@@ -8,8 +8,8 @@ Actions: none, forward, back, left, right, up, down, turn left, turn right.
 import torch
 from torch import Tensor
 
+from steadyhand.core.spec import GOAL, Sensor, Spec
 from steadyhand.scenes.scene import GoalScene, Outcome
-from steadyhand.scenes.spec import GOAL, Sensor, Spec
 
 DT = 0.1  # seconds a decision
 PUSH, LIFT, TORQUE = 2.0, 1.5, 4.0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from steadyhand.scenes.spec import Spec
+from steadyhand.core.spec import Spec
 
 
 class Outcome(NamedTuple):

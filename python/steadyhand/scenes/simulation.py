@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from steadyhand.core.reports import Reports
+from steadyhand.core.spec import DEFAULT_ASSISTANCE
+from steadyhand.core.stream import Decisions, Steering, Transitions, refuse_nan
 from steadyhand.errors import InputError
-from steadyhand.scenes.reports import Reports
 from steadyhand.scenes.scene import Scene
-from steadyhand.scenes.spec import DEFAULT_ASSISTANCE
-from steadyhand.scenes.stream import Decisions, Steering, Transitions, refuse_nan
 
 STARTS_AT_ONCE = 1024
 

@@ -10,8 +10,8 @@ An episode ends when no time is left. Nobody crashes: a walker slides along what
 import torch
 from torch import Tensor
 
+from steadyhand.core.spec import GOAL, Sensor, Spec
 from steadyhand.scenes.scene import Outcome, Scene
-from steadyhand.scenes.spec import GOAL, Sensor, Spec
 
 DT = 0.25  # seconds a decision
 SPEED = 1.5  # metres a second, along each axis

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor, nn
 
-from steadyhand.scenes.options import Options
+from steadyhand.core.options import Options
 from steadyhand.scenes.scale import Scale, scale_of
 from steadyhand.scenes.scene import GoalScene, Outcome
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from steadyhand.networks.brain import Scaler
-from steadyhand.networks.sequences import Batch, Sequences, shuffled_rows
-from steadyhand.people.optimizer import Adam
-from steadyhand.people.play import Play
-from steadyhand.split.ppo import Actor
+from steadyhand.core.play import Play
+from steadyhand.nn.brain import Scaler
+from steadyhand.nn.optimizer import Adam
+from steadyhand.nn.ppo import Actor
+from steadyhand.nn.sequences import Batch, Sequences, shuffled_rows
 
 MOST_DECISIONS = 200_000
 BATCH, RATE, EPOCHS, CHECKS = 256, 3e-3, 60, 10

@@ -7,14 +7,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from steadyhand.people.play import Play
-from steadyhand.scenes.spec import MAX_AGENTS, Spec
-from steadyhand.scenes.stream import Decisions, Transitions
-from steadyhand.split.axes import Axes
+from steadyhand.core.play import Play
+from steadyhand.core.spec import MAX_AGENTS, Spec
+from steadyhand.core.stream import Decisions, Transitions
+from steadyhand.nn.axes import Axes
+from steadyhand.nn.ppo import PPO, Actor
+from steadyhand.nn.rollout import Rollout
 from steadyhand.split.cloning import Cloning
 from steadyhand.split.policy import SplitPolicy
-from steadyhand.split.ppo import PPO, Actor
-from steadyhand.split.rollout import Rollout
 from steadyhand.split.settings import Settings
 
 MOST_HISTORY = 1000

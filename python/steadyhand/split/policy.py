@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from steadyhand.scenes.policy import Policy
-from steadyhand.scenes.spec import Spec
-from steadyhand.split.ppo import Actor
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import Spec
+from steadyhand.nn.ppo import Actor
 
 
 class SplitPolicy(Policy):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from steadyhand.scenes.spec import Spec
+from steadyhand.core.spec import Spec
 from steadyhand.training.job import Job, Plan
 
 

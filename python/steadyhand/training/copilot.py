@@ -7,9 +7,9 @@ import torch
 
 from steadyhand.copilot.learner import Copilot
 from steadyhand.copilot.live import LiveCopilot
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
 from steadyhand.errors import InputError
-from steadyhand.scenes.policy import Policy
-from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, Spec
 from steadyhand.training.assistants import AssistantJob
 from steadyhand.training.job import REPORT, SUMMARY, Plan, Results, as_json
 from steadyhand.training.pilots import Pilots

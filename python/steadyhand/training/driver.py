@@ -23,11 +23,11 @@ from mlagents_envs.side_channel.stats_side_channel import StatsSideChannel
 
 from steadyhand.bridge.player import configure
 from steadyhand.bridge.wire import Connection
+from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.errors import InputError, Stopped
 from steadyhand.files import write_atomically
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.simulation import Simulation
-from steadyhand.scenes.spec import MAX_AGENTS, Spec
 from steadyhand.training.job import Plan
 from steadyhand.training.run import Run
 

@@ -15,15 +15,15 @@ from steadyhand.assist.trial import LONGEST, Arm, Score, Trial
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.demonstrations import load_recordings
 from steadyhand.bridge.wire import Connection
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import DEFAULT_ASSISTANCE, MAX_AGENTS, Spec
+from steadyhand.core.stream import Stream
 from steadyhand.errors import InputError
 from steadyhand.people.named import named_person
 from steadyhand.people.person import Person
 from steadyhand.people.spelling import is_recording
-from steadyhand.scenes.policy import Policy
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.simulation import Simulation
-from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, MAX_AGENTS, Spec
-from steadyhand.scenes.stream import Stream
 from steadyhand.training.pilots import clone, learned_expert
 
 AGENTS = 128

@@ -9,10 +9,10 @@ from steadyhand.beliefs.grid_learner import GridSoftQ
 from steadyhand.beliefs.learner import InverseSoftQ
 from steadyhand.beliefs.online import OnlineSoftQ
 from steadyhand.bridge.demonstrations import as_play
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
 from steadyhand.errors import InputError
 from steadyhand.scenes import find_scene
-from steadyhand.scenes.policy import Policy
-from steadyhand.scenes.spec import DEFAULT_ASSISTANCE, Spec
 from steadyhand.training.assistants import AssistantJob
 from steadyhand.training.job import BELIEF, REPORT, SUMMARY, Plan, Results, as_json, stretches
 from steadyhand.views.belief_report import present

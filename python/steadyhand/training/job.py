@@ -10,9 +10,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from steadyhand.bridge.recording import Recording
-from steadyhand.scenes.policy import Policy
-from steadyhand.scenes.spec import Spec
-from steadyhand.scenes.stream import Steering
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import Spec
+from steadyhand.core.stream import Steering
 
 BELIEF, SUMMARY, REPORT = "belief.json", "summary.json", "report.html"
 

@@ -13,6 +13,8 @@ from steadyhand.copilot.crew import LearnedExpert
 from steadyhand.copilot.learner import EXPERT
 from steadyhand.copilot.mind import Mind
 from steadyhand.copilot.settings import ANY, MOST_PILOTS, Settings
+from steadyhand.core.options import Options
+from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
 from steadyhand.people.clone import Clone
 from steadyhand.people.named import named_person, roles
@@ -20,8 +22,6 @@ from steadyhand.people.person import Idle, Person
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.people.spelling import is_recording
 from steadyhand.scenes import bundled_scene, find_goal_scene
-from steadyhand.scenes.options import Options
-from steadyhand.scenes.spec import Spec
 from steadyhand.scenes.world import KnownWorld, World
 from steadyhand.training import checkpoints
 

@@ -14,11 +14,11 @@ from mlagents_envs.side_channel.stats_side_channel import StatsAggregationMethod
 from torch import Tensor
 
 from steadyhand.bridge.export import export
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import MAX_AGENTS, Spec
+from steadyhand.core.stream import Decisions, Stream, Transitions
 from steadyhand.errors import InputError
 from steadyhand.files import remove_partials, write_atomically
-from steadyhand.scenes.policy import Policy
-from steadyhand.scenes.spec import MAX_AGENTS, Spec
-from steadyhand.scenes.stream import Decisions, Stream, Transitions
 from steadyhand.training import checkpoints
 from steadyhand.training.job import BELIEF, REPORT, SUMMARY, Learner, Plan
 

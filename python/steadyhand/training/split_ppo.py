@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from steadyhand.bridge.demonstrations import as_play
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
-from steadyhand.scenes.policy import Policy
-from steadyhand.scenes.spec import Spec
 from steadyhand.split.learner import SplitPPO
 from steadyhand.training.job import REPORT, SUMMARY, Job, Plan, Results, as_json, stretches
 from steadyhand.views.split_report import render_report, summary

@@ -12,9 +12,9 @@ from scipy import stats
 from steadyhand.bridge.demo import read_demo, read_each
 from steadyhand.bridge.recording import Recording
 from steadyhand.bridge.survey import Survey
+from steadyhand.core.spec import CHANGED
 from steadyhand.errors import InputError
 from steadyhand.scenes import bundled_scene
-from steadyhand.scenes.spec import CHANGED
 
 if TYPE_CHECKING:  # a study of the user's own scene does not wait for torch
     from steadyhand.scenes.scene import Scene

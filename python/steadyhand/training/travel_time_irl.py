@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from steadyhand.bridge.demonstrations import as_play
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import Spec
 from steadyhand.paths.walking import Walking
-from steadyhand.scenes.policy import Policy
-from steadyhand.scenes.spec import Spec
 from steadyhand.training.job import REPORT, SUMMARY, Job, Plan, Results, as_json, stretches
 from steadyhand.views.walking_report import findings, render_report, verdict
 

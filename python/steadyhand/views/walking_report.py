@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from steadyhand.core.spec import Spec
 from steadyhand.paths.walking import AROUND, GOAL, POSITION, TIME, Fitted, Walking, miss
 from steadyhand.scenes import find_scene
-from steadyhand.scenes.spec import Spec
 from steadyhand.views.page import BAD, BLUE, plain, render, svg
 
 FORMAT_VERSION = 1

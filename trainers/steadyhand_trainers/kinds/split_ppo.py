@@ -6,7 +6,7 @@ import attr
 from mlagents.trainers.ppo.optimizer_torch import PPOSettings
 from mlagents.trainers.settings import ScheduleType, TrainerSettings
 
-from steadyhand.networks.shape import Network
+from steadyhand.nn.settings import Network
 from steadyhand.split.settings import ORDERS, Settings
 from steadyhand_trainers.checks import MOST_UNITS, Checks, word
 
@@ -29,10 +29,10 @@ def read(trainer: TrainerSettings, checks: Checks) -> Settings:
     given, network = trainer.hyperparameters, trainer.network_settings
     memory = attr.asdict(network.memory) if network.memory else {}
     settings = Settings(
-        Network(network.hidden_units, network.num_layers, normalize=network.normalize, **memory),
-        tuple(sorted(set(given.cloned_actions))),
-        word(given.order) or "",
-        given.initial_log_std,
+        network=Network(network.hidden_units, network.num_layers, normalize=network.normalize, **memory),
+        cloned_actions=tuple(sorted(set(given.cloned_actions))),
+        order=word(given.order) or "",
+        initial_log_std=given.initial_log_std,
         max_steps=trainer.max_steps,
         time_horizon=trainer.time_horizon,
         gamma=checks.reward.gamma,

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor
 
+from steadyhand.core.delay import delayed
 from steadyhand.people.person import Person
 from steadyhand.people.role import Role, Setting
 from steadyhand.scenes import paddle
-from steadyhand.scenes.delay import delayed
 
 STRIKE_HEIGHT, APEX = 1.5, 4.6
 STROKE = 0.25  # seconds of swing before the ball arrives

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pygame
 
-from steadyhand.scenes.spec import CHANGED
+from steadyhand.core.spec import CHANGED
 from steadyhand.views.play.board import Board, Control
 from steadyhand.views.play.canvas import AMBER, BLUE, DIM, FLOOR, LIGHT, RED, RULE, write
 

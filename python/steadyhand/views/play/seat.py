@@ -6,9 +6,9 @@ import numpy as np
 
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.recorder import Recorder
-from steadyhand.scenes.reports import Reports
+from steadyhand.core.reports import Reports
+from steadyhand.core.spec import ALONE
 from steadyhand.scenes.simulation import Simulation
-from steadyhand.scenes.spec import ALONE
 from steadyhand.views.play.window import Closed, Window
 
 

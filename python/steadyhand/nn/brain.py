@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from steadyhand.networks.sequences import Batch, Sequences
-from steadyhand.networks.shape import Network
+from steadyhand.nn.sequences import Batch, Sequences
+from steadyhand.nn.settings import Network
 
 MOST_SPREADS = 5.0
 CHUNK = 1024  # rows a pass; more fall out of the cache

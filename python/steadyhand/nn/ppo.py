@@ -6,13 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from steadyhand.networks.brain import Brain, Scaler
-from steadyhand.networks.sequences import Batch, Sequences, advantages, positions, shuffled_rows
-from steadyhand.people.optimizer import Adam
-from steadyhand.scenes.spec import MAX_AGENTS
-from steadyhand.split.axes import Axes
-from steadyhand.split.rollout import Experience
-from steadyhand.split.settings import Settings
+from steadyhand.core.spec import MAX_AGENTS
+from steadyhand.nn.axes import Axes
+from steadyhand.nn.brain import Brain, Scaler
+from steadyhand.nn.optimizer import Adam
+from steadyhand.nn.rollout import Experience
+from steadyhand.nn.sequences import Batch, Sequences, advantages, positions, shuffled_rows
+from steadyhand.nn.settings import PPOSettings
 
 RETURNS_SHARE = 0.1  # of each update in the critic's units, which so follow a policy that improves
 
@@ -20,7 +20,7 @@ RETURNS_SHARE = 0.1  # of each update in the critic's units, which so follow a p
 class Actor(nn.Module):
     """Observations to outputs along some axes. The clone is one too."""
 
-    def __init__(self, inputs: int, axes: Axes, settings: Settings, normalize: bool) -> None:
+    def __init__(self, inputs: int, axes: Axes, settings: PPOSettings, normalize: bool) -> None:
         super().__init__()
         self.axes, self.brain = axes, Brain(inputs, axes.outputs, settings.network, head_gain=0.01)
         self.scaler = Scaler(inputs) if normalize else nn.Identity()
@@ -37,7 +37,7 @@ class Actor(nn.Module):
 class PPO:
     """The actor and the critic share nothing, so they learn side by side on two cores."""
 
-    def __init__(self, inputs: int, axes: Axes, settings: Settings) -> None:
+    def __init__(self, inputs: int, axes: Axes, settings: PPOSettings) -> None:
         self.settings, self.actor = settings, Actor(inputs, axes, settings, settings.network.normalize)
         self.critic, self.units = Brain(inputs, 1, settings.network), Scaler(1)
         self.actor_steps, self.critic_steps = Adam(self.actor.parameters()), Adam(self.critic.parameters())

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from steadyhand.scenes.spec import Spec
+from steadyhand.core.spec import Spec
 
 
 @dataclass

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from steadyhand.scenes.options import NEVER, sample
-from steadyhand.scenes.spec import Spec
+from steadyhand.core.options import NEVER, sample
+from steadyhand.core.spec import Spec
 
 
 class Axes(nn.Module):

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from steadyhand.core.reports import Reports, Stage
+from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.errors import InputError
-from steadyhand.scenes.reports import Reports, Stage
-from steadyhand.scenes.spec import MAX_AGENTS, Spec
 
 
 @dataclass

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from steadyhand.scenes.spec import MAX_AGENTS
-from steadyhand.scenes.stream import Transitions
-from steadyhand.split.axes import Axes
+from steadyhand.core.spec import MAX_AGENTS
+from steadyhand.core.stream import Transitions
+from steadyhand.nn.axes import Axes
 
 
 class Experience(NamedTuple):

@@ -1,0 +1,1 @@
+"""What everything shares: behavior specs, batches of steps, action spaces and demonstrations."""

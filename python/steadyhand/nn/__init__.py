@@ -1,0 +1,1 @@
+"""Networks, optimizers and PPO, which several trainers share."""

@@ -1,0 +1,56 @@
+"""The parts of a config that several methods share."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Network:
+    hidden_units: int = 128
+    num_layers: int = 2
+    memory_size: int = 0  # as in ML-Agents: the LSTM's two states together
+    sequence_length: int = 64
+    normalize: bool = False
+
+
+@dataclass(frozen=True)
+class ValueSettings:
+    """Of a trainer that learns a value network from a replay or a model."""
+
+    goal_indices: tuple[int, ...] = ()
+    max_steps: int = 500_000
+    steps_per_update: float | None = None
+    batch_size: int = 512
+    buffer_size: int = 500_000
+    learning_rate: float = 3e-3
+    anneal: bool = True
+    gamma: float = 0.99
+    hidden_units: int = 128
+    num_layers: int = 2
+
+
+@dataclass(frozen=True)
+class PPOSettings:
+    """Stock PPO's settings, with ML-Agents' names and defaults."""
+
+    network: Network = field(default_factory=Network)
+    max_steps: int = 500_000
+    batch_size: int = 1024
+    buffer_size: int = 10_240
+    num_epoch: int = 3
+    time_horizon: int = 64
+    learning_rate: float = 3e-4
+    beta: float = 5e-3
+    epsilon: float = 0.2
+    lambd: float = 0.95
+    gamma: float = 0.99
+    annealed: tuple[str, ...] = ("learning_rate", "beta", "epsilon")
+
+    @property
+    def recurrent(self) -> bool:
+        return self.network.memory_size > 0
+
+    def scheduled(self, name: str, step: int) -> float:
+        """A linear schedule ends where ML-Agents' does."""
+        first, last = getattr(self, name), {"learning_rate": 1e-10, "beta": 1e-5, "epsilon": 0.1}[name]
+        progress = min(1.0, step / max(1, self.max_steps)) if name in self.annealed else 0.0
+        return first + progress * (min(first, last) - first)
