@@ -40,6 +40,9 @@ class Score:
     override: float  # the share of decisions that the assistant changed
     shown: list[Episode]
     count: float = 0.0  # an episode's mean number of what the scene counts
+    length: float = 0.0  # an episode's mean number of decisions
+    timeouts: float = 0.0  # the share of episodes that were cut short
+    jitter: float = 1.0  # how often or how far the action changed, as a multiple of how the input did
 
     @property
     def mean(self) -> float:
@@ -51,7 +54,8 @@ class Score:
 
     def figures(self, scene: Scene | None) -> dict[str, float]:
         """Only a bundled scene can tell a success from a crash."""
-        figures = {"return": self.mean, "return_error": self.error, "override": self.override}
+        figures = {"return": self.mean, "return_error": self.error}
+        figures |= {name: getattr(self, name) for name in ("length", "timeouts", "override", "jitter")}
         if scene:
             success, crash = scene.verdict(self.endings[:, scene.spec.situation_columns()])
             figures = {
@@ -80,14 +84,17 @@ class Trial:
         seed: int,
         shown: int = 0,
         scene: Scene | None = None,
+        spares: int = 0,
     ) -> None:
+        """Up to `spares` more episodes are played but not scored, so that nobody idles near the end."""
         self.scene, self.longest = scene, scene.max_decisions if scene else LONGEST
         self.spec = spec
         self.columns, self.pilot = (
             torch.tensor(c, dtype=torch.long) for c in (columns, spec.pilot_columns())
         )
         self.person, self.arms, self.generator = person, arms, torch.Generator().manual_seed(seed)
-        total, self.kept = episodes * len(arms), shown * len(arms)
+        self.scored, self.kept = episodes * len(arms), shown * len(arms)
+        total = self.scored + spares
         self.waiting, self.playing = deque(range(total)), torch.full((MAX_AGENTS,), -1)
         self.assistance = torch.tensor([arm.assistance if arm.policy else ALONE for arm in arms])
         self.policies = {
@@ -102,8 +109,10 @@ class Trial:
         self.options = Options(spec.continuous, spec.branches)
         self.leftovers = {policy: _leftover(policy, spec) for policy in self.policies}
         self.lag = torch.zeros(MAX_AGENTS, person.memory_size(len(columns)))
-        self.tallies = torch.zeros(4, total)
-        self.returns, self.lengths, self.changes, self.counts = self.tallies
+        self.tallies = torch.zeros(8, total)
+        self.returns, self.lengths, self.changes, self.counts = self.tallies[:4]
+        self.moves = self.tallies[4:]  # the input's and the action's travel, then their switches
+        self.previous = torch.zeros(MAX_AGENTS, 2, spec.action_size)  # the input and the action
         self.complete, self.terminated = torch.zeros(2, total, dtype=torch.bool)
         self.endings = torch.zeros(total, spec.observation_size)
         self.log: dict[int, bytearray] = defaultdict(bytearray)  # of kept episodes: a row of floats a step
@@ -111,7 +120,7 @@ class Trial:
 
     @property
     def finished(self) -> bool:
-        return bool(self.complete.all())
+        return bool(self.complete[: self.scored].all())
 
     @torch.no_grad()
     def act(self, decisions: Decisions) -> Tensor:
@@ -148,8 +157,14 @@ class Trial:
                 )
         if self.policies:
             self.changes.index_add_(0, episodes, ((executed - pressed).abs() > CHANGED).any(1).float())
+            self._count_moves(slots, torch.stack([pressed, executed], 1), first)
         self.pending.index_copy_(0, slots, torch.cat([seen, executed], 1))
         return executed
+
+    def _count_moves(self, slots: Tensor, now: Tensor, first: Tensor) -> None:
+        steps, self.previous[slots] = (now - self.previous[slots]) * ~first[:, None, None], now
+        sticks, keys = steps.tensor_split([self.spec.continuous], 2)
+        self.moves.index_add_(1, self.playing[slots], torch.cat([sticks.norm(dim=2), keys.any(2)], 1).T)
 
     def _begin(self, slot: int) -> None:
         if (abandoned := int(self.playing[slot])) >= 0:
@@ -186,13 +201,17 @@ class Trial:
 
     def scores(self) -> list[Score]:
         """One for each arm, over its finished episodes."""
-        scores, numbers = [], torch.arange(len(self.complete))
+        scores, numbers = [], torch.arange(self.scored)
         for arm in range(len(self.arms)):
-            mine = numbers[self.complete & (numbers % len(self.arms) == arm)]
+            mine = numbers[self.complete[: self.scored] & (numbers % len(self.arms) == arm)]
             override = self.changes[mine].sum() / self.lengths[mine].sum().clamp(min=1)
             shown = [self._episode(number) for number in mine[mine < self.kept].tolist()]
-            count = self.counts[mine].mean().item()
-            scores.append(Score(self.returns[mine], self.endings[mine], override.item(), shown, count))
+            score = Score(self.returns[mine], self.endings[mine], override.item(), shown)
+            score.count, score.length, score.timeouts = (
+                tally[mine].float().mean().item() for tally in (self.counts, self.lengths, ~self.terminated)
+            )
+            score.jitter = _jitter(self.moves[:, mine].mean(1).view(2, 2))
+            scores.append(score)
         return scores
 
     def _episode(self, number: int) -> Episode:
@@ -201,6 +220,16 @@ class Trial:
         observations, actions, rewards = steps.split(sizes, 1)
         observations = torch.cat([observations, self.endings[number, None]])
         return Episode(observations, actions, rewards[:, 0], bool(self.terminated[number]))
+
+
+def _jitter(moves: Tensor) -> float:
+    """The worse of the sticks' and the keys' ratios.
+
+    `moves` is an episode's mean [[travel in, travel out], [switches in, switches out]].
+    An input that never moves counts as one move an episode.
+    """
+    inputs, actions = moves[moves.any(1)].unbind(1)
+    return max((actions / torch.where(inputs > 0, inputs, 1.0)).tolist(), default=1.0)
 
 
 @torch.no_grad()

@@ -17,9 +17,13 @@ Episodes = Annotated[int, Option(min=1, max=MAX_EPISODES)]
 Overwrite = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
 Assistance = Annotated[float, Option(min=0, max=1, help="The slider: 0 leaves the input alone.")]
 SceneName = Annotated[str, Argument(metavar="SCENE", help=", ".join(SCENES))]
+Gym = Annotated[
+    str | None, Option(help="A Gymnasium environment, in process: a registered id, or module:callable.")
+]
 Port = Annotated[int, Option(min=1, max=65535)]
 PERSON_HELP = (
-    "expert, laggy:p=0.85, noisy:p=0.3, sensor, misguided:gravity=0.4,…, none, or recordings to clone."
+    "expert, laggy:p=0.85, noisy:p=0.3, sensor, misguided:gravity=0.4,…, none, recordings to clone, "
+    "or module:callable."
 )
 
 
@@ -51,7 +55,10 @@ def print_figures(figures: dict[str, Any], as_json: bool) -> None:
         "success": "10.1%",
         "crash": "10.1%",
         "return": "10.1f",
+        "length": "10.0f",
+        "timeouts": "10.1%",
         "override": "10.1%",
+        "jitter": "10.2f",
     }
     names = [name for name in formats if name in figures["assisted"]]
     print(" " * 8 + "".join(f"{name:>10}" for name in names))
@@ -59,3 +66,6 @@ def print_figures(figures: dict[str, Any], as_json: bool) -> None:
         if row := figures.get(arm):
             cells = (format(row[name], formats[name]) for name in names if name in row)
             print(f"{arm:<8}" + "".join(cells))
+    stats = [figures[arm].get("stats", {}) for arm in ("alone", "assisted") if arm in figures]
+    for name in dict.fromkeys(name for each in stats for name in each):
+        print(f"{name}: " + " → ".join(f"{each[name]:.4g}" if name in each else "none" for each in stats))

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from steadyhand.cli.common import (
     PERSON_HELP,
     Episodes,
+    Gym,
     Json,
     Overwrite,
     Port,
@@ -29,6 +30,7 @@ FILMED = 3  # episodes
 def evaluate(
     model: Annotated[Path | None, Argument(help="An exported .onnx file.")] = None,
     scene: Annotated[str | None, Option(help=f"A bundled scene: {', '.join(SCENES)}.")] = None,
+    gym: Gym = None,
     env: Annotated[str | None, Option(help="A build of your own scene.")] = None,
     editor: Annotated[bool, Option("--editor", help="Your own scene, played in the editor.")] = False,
     person: Annotated[
@@ -53,24 +55,33 @@ def evaluate(
 ) -> None:
     """Compare a person alone and assisted: with a model in onnxruntime, or from recordings of real play."""
     if recordings:
-        if any((model, scene, env, editor, person, gif, assistance is not None)):
+        if any((model, scene, gym, env, editor, person, gif, assistance is not None)):
             raise InputError("--recordings scores play that has happened. Leave out the model and the scene.")
         _study(recordings, out or Path("results", recordings.resolve().name), success_above, force, as_json)
         return
     if not model or out or success_above is not None:
         raise InputError("Name an .onnx file, or give --recordings. --out and --success-above go with that.")
-    if sum(map(bool, (scene, env, editor))) != 1:
-        raise InputError("Say where to play with one of --scene, --env and --editor.")
+    if sum(map(bool, (scene, gym, env, editor))) != 1:
+        raise InputError("Say where to play with one of --scene, --gym, --env and --editor.")
     if gif:
         if not scene or gif.suffix.lower() != ".gif":
             raise InputError("--gif needs --scene, and a name that ends in .gif.")
         require_new(gif, force)
     from steadyhand.bridge.contract import Model
     from steadyhand.bridge.wire import Connection
-    from steadyhand.training.evaluation import evaluate_bundled, evaluate_live, play_bundled, usual_assistance
+    from steadyhand.training.evaluation import (
+        evaluate_bundled,
+        evaluate_gym,
+        evaluate_live,
+        play_bundled,
+        usual_assistance,
+    )
 
     one_thread()
     loaded, assistance = Model.load(model), usual_assistance(person) if assistance is None else assistance
+    if gym:
+        print_figures(evaluate_gym(loaded, gym, person, episodes, seed, assistance), as_json)
+        return
     if not scene:
         with closing(Connection(port, timeout=60, build=env)) as connection:
             print_figures(

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from steadyhand.cli.common import Gym
 from steadyhand.core.spec import EDITOR_PORT, MAX_AGENTS
 from steadyhand.errors import InputError
 from steadyhand.scenes import find_scene
@@ -14,16 +15,15 @@ def train(
     config: Annotated[Path, Argument(help="The YAML that mlagents-learn reads.")],
     run_id: Annotated[str | None, Option(help="Results go to results/<run-id>.")] = None,
     scene: Annotated[str | None, Option(help="Train on this bundled scene, in process.")] = None,
-    env: Annotated[str | None, Option(help="Train on this build. With neither, wait for the editor.")] = None,
+    gym: Gym = None,
+    env: Annotated[str | None, Option(help="Train on this build. By default, wait for the editor.")] = None,
     port: Annotated[
         int | None, Option("--port", "--base-port", min=1, max=65535, help="5004, or 5005 for builds.")
     ] = None,
     host: Annotated[
         str, Option(help="The address to listen on. The protocol has no authentication.")
     ] = "localhost",
-    agents: Annotated[
-        int | None, Option(min=1, max=MAX_AGENTS, help="How many play a bundled scene.")
-    ] = None,
+    agents: Annotated[int | None, Option(min=1, max=MAX_AGENTS, help="How many play in process.")] = None,
     resume: Annotated[bool, Option("--resume", help="Continue this run.")] = False,
     force: Annotated[bool, Option("--force", help="Overwrite this run.")] = False,
     initialize_from: Annotated[str | None, Option(help="Start from that run's checkpoint.")] = None,
@@ -58,7 +58,7 @@ def train(
     }
     options = read_options(read_config(config), str(config), flags)
     environment = options.env_settings
-    if scene and environment.env_path:
-        raise InputError("Choose either --scene or --env.")
+    if sum(map(bool, (scene, gym, environment.env_path))) > 1:
+        raise InputError("Choose one of --scene, --gym and --env.")
     port = port or (environment.base_port if environment.env_path else EDITOR_PORT)
-    make_driver(options).train(find_scene(scene) if scene else None, agents, port, host)
+    make_driver(options).train(find_scene(scene) if scene else gym, agents, port, host)

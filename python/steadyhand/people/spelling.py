@@ -2,8 +2,12 @@
 
 from pathlib import Path
 
+from steadyhand.importing import names_callable
+
 
 def is_recording(person: str) -> bool:
+    if names_callable(person):
+        return False
     return person.lower().endswith(".demo") or "/" in person or "\\" in person or Path(person).is_dir()
 
 

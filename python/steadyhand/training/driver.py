@@ -36,6 +36,11 @@ AGENTS = 64  # in a bundled scene, unless the trainer knows better
 log = logging.getLogger(__name__)
 
 
+def _goes_on(run: Run) -> bool:
+    """In process nobody can stop the scene, so inference ends at max_steps too."""
+    return run.step < run.plan.settings.max_steps if run.plan.inference else not run.steering.finished
+
+
 class Driver:
     def __init__(self, options: RunOptions, plans: dict[str, Plan], seed: int) -> None:
         self.options, self.plans, self.seed = options, plans, seed
@@ -61,7 +66,7 @@ class Driver:
 
     def train(
         self,
-        scene: Scene | None,
+        scene: Scene | str | None,
         agents: int | None,
         port: int,
         host: str,
@@ -69,13 +74,17 @@ class Driver:
     ) -> None:
         """On `scene` in this process, or on builds or the editor. However it ends, the runs are saved.
 
-        `watch` is called after each step.
+        A `scene` given as text names a Gymnasium environment. `watch` is called after each step.
         """
         env, plans, self.watch = self.options.env_settings, self.plans.values(), watch
         try:
             if scene:
                 agents = agents or getattr(next(iter(plans)).settings, "agents", AGENTS)
-                self._in_process(Simulation(scene, min(agents * env.num_envs, MAX_AGENTS)))
+                agents = min(agents * env.num_envs, MAX_AGENTS)
+                if isinstance(scene, str):
+                    self._in_gymnasium(scene, agents)
+                else:
+                    self._in_process(Simulation(scene, agents))
             elif not env.env_path and not any(p.inference or p.job.needs_scene(p) for p in plans):
                 for name, plan in self.plans.items():
                     self._start(replace(plan.recordings[0].spec, behavior=name)).advance()
@@ -114,12 +123,25 @@ class Driver:
         news, reset, seeds = self._side_channel(), True, itertools.count(self.seed)
         configure([simulation], news)
         run = self._start(simulation.spec)
-        while not (run.step >= run.plan.settings.max_steps if run.plan.inference else run.steering.finished):
+        while _goes_on(run):
             if reset:
                 simulation.begin(next(seeds))
             run.stream.ended += simulation.play(run.steering)
             news, reset = self._advance()
             configure([simulation], news)
+
+    def _in_gymnasium(self, name: str, agents: int) -> None:
+        """The environment takes the name of the config's behavior."""
+        from steadyhand.bridge.gym import GymStage, make_vector_env
+
+        if len(self.plans) > 1:
+            raise InputError(f"--gym trains one behavior, but the config has {', '.join(self.plans)}.")
+        with closing(GymStage(make_vector_env(name, agents), next(iter(self.plans)))) as stage:
+            configure([stage], self._side_channel())
+            run, reports = self._start(stage.spec), stage.reset(self.seed)
+            while _goes_on(run):
+                reports = stage.step(run.stream.step(reports))
+                self._advance()
 
     def _over_the_wire(self, scenes: list[Connection]) -> None:
         news = self._side_channel()

@@ -1,12 +1,17 @@
 """A simulated or cloned person plays, alone and through an exported file in onnxruntime."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
+from math import isfinite
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 import torch
 from mlagents_envs.side_channel.engine_configuration_channel import EngineConfigurationChannel
 from mlagents_envs.side_channel.side_channel_manager import SideChannelManager
+from mlagents_envs.side_channel.stats_side_channel import StatsAggregationMethod, StatsSideChannel
 from rich.console import Console
 from rich.progress import Progress
 from torch import Tensor
@@ -17,16 +22,20 @@ from steadyhand.bridge.demonstrations import load_recordings
 from steadyhand.bridge.wire import Connection
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import DEFAULT_ASSISTANCE, MAX_AGENTS, Spec
-from steadyhand.core.stream import Stream
+from steadyhand.core.stream import Stream, play_out
 from steadyhand.errors import InputError
+from steadyhand.importing import import_callable, names_callable
 from steadyhand.people.named import named_person
 from steadyhand.people.person import Person
+from steadyhand.people.scripted import AtTheControls, Scripted, plays_all_agents
 from steadyhand.people.spelling import is_recording
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.simulation import Simulation
 from steadyhand.training.pilots import clone, learned_expert
 
-AGENTS = 128
+AGENTS, GYM_AGENTS = 128, 256
+
+Figures = dict[str, dict[str, Any]]  # `alone` and `assisted`
 
 
 class Exported(Policy):
@@ -45,7 +54,11 @@ class Exported(Policy):
 
 
 def find_person(text: str, spec: Spec, scene: Scene | None, seed: int) -> Person:
-    """A name, which needs a bundled scene, or recordings to clone."""
+    """A name, which needs a bundled scene, a scripted player, or recordings to clone."""
+    if names_callable(text):
+        if plays_all_agents(script := import_callable(text)):
+            raise InputError(f"{text} takes `envs`, a vector environment, so it can play only with --gym.")
+        return Scripted(script, spec)
     if is_recording(text):
         return clone(load_recordings(Path(text).expanduser()), spec, seed)
     return named_person(text, spec, scene)
@@ -57,8 +70,8 @@ def _progress(trial: Trial) -> Iterator[Callable[[], None]]:
     with Progress(
         console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
     ) as bar:
-        task = bar.add_task("Playing episodes", total=len(trial.complete))
-        yield lambda: bar.update(task, completed=int(trial.complete.sum()))
+        task = bar.add_task("Playing episodes", total=trial.scored)
+        yield lambda: bar.update(task, completed=int(trial.complete[: trial.scored].sum()))
 
 
 def simulate(scene: Scene, person: Person, arm: Arm, episodes: int, seed: int, keep: bool = False) -> Score:
@@ -108,8 +121,39 @@ def evaluate_bundled(
     seed: int,
     assistance: float = DEFAULT_ASSISTANCE,
     compare: bool = True,
-) -> dict[str, dict[str, float]]:
-    return _figures(play_bundled(model, scene, person, episodes, seed, assistance, compare), scene)
+) -> Figures:
+    scores = play_bundled(model, scene, person, episodes, seed, assistance, compare)
+    return {name: _figures(name, score, scene, {}) for name, score in scores.items()}
+
+
+def evaluate_gym(
+    model: Model, name: str, person: str | None, episodes: int, seed: int, assistance: float
+) -> Figures:
+    """On a Gymnasium environment: alone, then assisted from the same seed."""
+    from steadyhand.bridge.gym import GymStage, make_vector_env
+
+    figures = {}
+    with closing(GymStage(make_vector_env(name, min(episodes, GYM_AGENTS)), name)) as stage:
+        spec, stage.counted = stage.spec, episodes
+        arms = _arms(model, spec, name, bool(person), assistance)
+        script = import_callable(person) if person and names_callable(person) else None
+        who: Person
+        if script and plays_all_agents(script):
+            who, columns = AtTheControls(), spec.pilot_columns()[:-2]
+        elif script:
+            encode = partial(stage.actions.rows, count=1)
+            who = Scripted(script, spec, stage.observations.one, lambda actions: encode(actions[0]))
+            columns = spec.situation_columns()
+        else:
+            who, columns = _person_in_own_scene(person, model, spec, seed)
+        for arm in arms:
+            stage.player = script(envs=stage.envs) if script and plays_all_agents(script) else None
+            trial = Trial(spec, columns, who, [arm], episodes, seed)
+            with _progress(trial) as show:
+                play_out(stage, trial, seed, show)
+            stats = {key: fmean(values.values()) for key, values in stage.stats.items() if values}
+            figures[arm.name] = _figures(arm.name, trial.scores()[0], None, stats)
+    return figures
 
 
 def evaluate_live(
@@ -121,13 +165,14 @@ def evaluate_live(
     assistance: float,
     time_scale: float,
     compare: bool = True,
-) -> dict[str, dict[str, float]]:
-    """On a user's own scene, where episodes alone and assisted take turns."""
-    engine = EngineConfigurationChannel()
+) -> Figures:
+    """On a user's own scene: alone and then, after a reset, assisted. Its stats do not say whose they are."""
+    engine, recorder = EngineConfigurationChannel(), StatsSideChannel()
+    channels = SideChannelManager([engine, recorder])
     engine.set_configuration_parameters(time_scale=time_scale, target_frame_rate=-1, capture_frame_rate=60)
     connection.greet(seed)
-    connection.send(None, bytes(SideChannelManager([engine]).generate_side_channel_messages()))
-    reports = connection.receive()
+    connection.send(None, bytes(channels.generate_side_channel_messages()))
+    reports, figures = connection.receive(), Figures()
     if len(behaviors := {spec.behavior for spec in connection.specs.values()}) != 1:
         raise InputError(
             f"The scene asks for decisions for {', '.join(sorted(behaviors)) or 'no behavior'}. "
@@ -135,22 +180,43 @@ def evaluate_live(
         )
     spec = next(iter(connection.specs.values()))
     arms = _arms(model, spec, "the scene", compare and bool(person), assistance)
-    columns, text = spec.situation_columns(), person or "none"
-    if not is_recording(text) and text != "none" and (found := learned_expert(Path(model.source), spec)):
-        who, columns = named_person(text, spec, None, found[0]), found[1]
-    else:
-        who = find_person(text, spec, None, seed)
-    trial = Trial(spec, columns, who, arms, episodes, seed)
-    stream = Stream(spec, trial)
-    with _progress(trial) as show:
-        while not trial.finished:
-            connection.send({name: stream.step(some) for name, some in reports.items()})
+    who, columns = _person_in_own_scene(person, model, spec, seed)
+    for arm in arms:
+        if figures:
+            connection.send(None)
             reports = connection.receive()
-            show()
-    return _figures({arm.name: score for arm, score in zip(arms, trial.scores(), strict=True)}, None)
-
-
-def _figures(scores: dict[str, Score], scene: Scene | None) -> dict[str, dict[str, float]]:
-    figures = {arm: score.figures(scene) for arm, score in scores.items()}
-    figures.get("alone", {}).pop("override", None)
+        trial = Trial(spec, columns, who, [arm], episodes, seed, spares=4 * MAX_AGENTS)
+        stream = Stream(spec, trial)
+        with _progress(trial) as show:
+            while not trial.finished:
+                connection.send({name: stream.step(some) for name, some in reports.items()})
+                reports = connection.receive()
+                channels.process_side_channel_message(connection.side_channel)
+                show()
+        played = max(episodes, len(stream.ended))
+        stats = {key: _aggregate(values, played) for key, values in recorder.get_and_reset_stats().items()}
+        figures[arm.name] = _figures(arm.name, trial.scores()[0], None, stats)
     return figures
+
+
+def _person_in_own_scene(person: str | None, model: Model, spec: Spec, seed: int) -> tuple[Person, list[int]]:
+    """And the columns that they read. Named people are made from the expert that the model's run learned."""
+    text = person or "none"
+    named = not (is_recording(text) or names_callable(text) or text == "none")
+    if named and (found := learned_expert(Path(model.source), spec)):
+        return named_person(text, spec, None, found[0]), found[1]
+    return find_person(text, spec, None, seed), spec.situation_columns()
+
+
+def _aggregate(reported: list[tuple[float, StatsAggregationMethod]], episodes: int) -> float:
+    """As StatsRecorder was asked to. A sum is given for one episode."""
+    values, method = [value for value, _ in reported], reported[-1][1]
+    if method == StatsAggregationMethod.SUM:
+        return sum(values) / episodes
+    return values[-1] if method == StatsAggregationMethod.MOST_RECENT else fmean(values)
+
+
+def _figures(arm: str, score: Score, scene: Scene | None, stats: dict[str, float]) -> dict[str, Any]:
+    of_assistants = ("override", "jitter") if arm == "alone" else ()
+    figures = {name: value for name, value in score.figures(scene).items() if name not in of_assistants}
+    return figures | {"stats": {name: round(value, 4) for name, value in stats.items() if isfinite(value)}}
