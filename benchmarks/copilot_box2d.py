@@ -3,76 +3,34 @@
 Success is coming to rest between the flags. `--people` names real play, as human_lander.py reads it.
 """
 
-import itertools
 import os
 from pathlib import Path
 
-import gymnasium
 import numpy as np
 import torch
 import typer
 from commands import read_json, run, train, write_config
-from gym_stage import GymStage
+from games.box2d import PADS
 from gymnasium.envs.box2d import lunar_lander
 from human_lander import tidy
 
 from steadyhand.assist.trial import Arm, Trial
 from steadyhand.bridge.contract import Model
+from steadyhand.bridge.gym import GymStage, make_vector_env
 from steadyhand.core.stream import Transitions, play_out
 from steadyhand.people.named import named_person
 from steadyhand.people.person import Person
 from steadyhand.training.evaluation import Exported, find_person
 from steadyhand.training.pilots import learned_expert
 
-AGENTS, CHUNKS, HALF_WIDTH = 128, 11, 0.2
-PADS = np.linspace(-0.8, 0.8, CHUNKS - 2)
-
-
-class MovedPad(gymnasium.Wrapper):
-    """The ground is remade around one of nine pads, which rewards use and the observation begins with."""
-
-    def __init__(self) -> None:
-        super().__init__(gymnasium.make("LunarLander-v3", continuous=True, disable_env_checker=True))
-        self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (9,))
-
-    def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple:
-        state, info = self.env.reset(seed=seed)
-        game, place = self.unwrapped, self.np_random.integers(1, CHUNKS - 1)
-        width, top = (
-            lunar_lander.VIEWPORT_W / lunar_lander.SCALE,
-            lunar_lander.VIEWPORT_H / lunar_lander.SCALE,
-        )
-        heights = self.np_random.uniform(0, top / 2, CHUNKS + 2)
-        heights[place - 1 : place + 4] = game.helipad_y
-        ground = list(
-            zip(np.linspace(0, width, CHUNKS), np.convolve(heights, [0.33] * 3, "valid"), strict=True)
-        )
-        for fixture in list(game.moon.fixtures):
-            game.moon.DestroyFixture(fixture)
-        for edge in itertools.pairwise(ground):
-            game.moon.CreateEdgeFixture(vertices=list(edge), density=0, friction=0.1)
-        self.pad = PADS[place - 1]
-        self.extra = self._extra(state)
-        return np.append(self.pad, state), info
-
-    def _extra(self, state: np.ndarray) -> float:
-        """What turns Gymnasium's shaping toward the middle into shaping toward the pad."""
-        x, y = float(state[0]), float(state[1])
-        return 100 * ((x * x + y * y) ** 0.5 - ((x - self.pad) ** 2 + y * y) ** 0.5)
-
-    def step(self, action: np.ndarray) -> tuple:
-        state, reward, terminated, truncated, info = self.env.step(action)
-        before, self.extra = self.extra, self._extra(state)
-        landed = reward > 0 and abs(state[0] - self.pad) <= HALF_WIDTH
-        reward = (100 if landed else -100) if terminated else reward + self.extra - before
-        return np.append(self.pad, state), reward, terminated, truncated, info
+AGENTS = 128
 
 
 class Scripted(Person):
     """Gymnasium's own pilot, which the copilot never trained with, aimed at the pad."""
 
     def __init__(self, stage: GymStage) -> None:
-        self.env = stage.envs[0]
+        self.env = stage.envs.envs[0]
 
     def decide(self, x: torch.Tensor, mask: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
         states = [[row[0] - row[8], *row[1:8]] for row in x.tolist()]
@@ -119,7 +77,7 @@ def main(
 ) -> None:
     torch.set_num_threads(1)
     folder.mkdir(parents=True, exist_ok=True)
-    stage, name = GymStage("Box2D", MovedPad, AGENTS, pilot=True, goal_size=1), f"seed-{seed}"
+    stage, name = GymStage(make_vector_env("games.box2d:MovedPad", AGENTS), "Box2D"), f"seed-{seed}"
     pilots = ["laggy:p=0.85", "noisy:p=0.3", *([str(recordings(people, folder))] if people else [])]
     settings = {"trainer_type": "copilot", "max_steps": steps, "summary_freq": steps // 20}
     settings["network_settings"] = {"hidden_units": 64, "num_layers": 4}

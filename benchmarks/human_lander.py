@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import typer
 from commands import read_json, run, train, write_config
-from gym_stage import Box2DLander
 
+from steadyhand.bridge.gym import GymStage, make_vector_env
 from steadyhand.bridge.wire import free_port
 
 JUMP = 0.25  # the lander never moves this far in a step, so such a move is a reset
@@ -42,7 +42,8 @@ def main(
     data: Path, folder: Path = Path("results/human"), driver: str = "mlagents-learn", seed: int = 0
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    table, demo, stage = folder / "people.csv", folder / "people.demo", Box2DLander(32, continuous=True)
+    table, demo = folder / "people.csv", folder / "people.demo"
+    stage = GymStage(make_vector_env("LunarLanderContinuous-v3", 32), "Box2D")
     tidy(data).to_csv(table, index=False)
     print(run("steadyhand", "convert", table, demo, "--continuous=2", "--behavior=Box2D", "--force")[0])
     config = write_config(folder / "config.yaml", "Box2D", {"demo_path": str(demo)})

@@ -15,13 +15,13 @@ from ppo_runs import DRIVER, STOCK, train, write_player
 SMALL = {"batch_size": 128, "buffer_size": 2048, "learning_rate": 1e-3}
 TASKS = {
     "CartPole": (
-        "GymStage('CartPole', lambda: gymnasium.make('CartPole-v1'), 8, False)",
+        "GymStage(make_vector_env('CartPole-v1', 8), 'CartPole', pilot=False)",
         50_000,
         SMALL,
         0.99,
     ),
     "Pendulum": (
-        "GymStage('Pendulum', lambda: gymnasium.make('Pendulum-v1'), 16, False)",
+        "GymStage(make_vector_env('Pendulum-v1', 16), 'Pendulum', pilot=False)",
         150_000,
         SMALL,
         0.9,

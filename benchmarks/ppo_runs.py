@@ -25,7 +25,7 @@ def write_player(path: Path, stage: str) -> Path:
     """A build that serves `stage`, which is Python source."""
     path.write_text(
         f"#!{sys.executable}\nimport sys\nsys.path.insert(0, {str(Path(__file__).parent.resolve())!r})\n"
-        "import gymnasium, torch\nfrom gym_stage import GymStage\n"
+        "import torch\nfrom steadyhand.bridge.gym import GymStage, make_vector_env\n"
         "from steadyhand.bridge.player import serve\n"
         "from steadyhand.scenes import find_scene\nfrom steadyhand.scenes.simulation import Simulation\n"
         f"torch.set_num_threads(1)\nserve([{stage}], int(sys.argv[sys.argv.index('--mlagents-port') + 1]))\n"

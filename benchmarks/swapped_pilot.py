@@ -5,12 +5,12 @@ from pathlib import Path
 import torch
 import typer
 from commands import read_json, run, train, write_config
-from gym_stage import Box2DLander
 from gymnasium.envs.box2d.lunar_lander import heuristic
 
 from steadyhand.assist.trial import Arm, Score, Trial
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.demonstrations import as_recording
+from steadyhand.bridge.gym import GymStage, make_vector_env
 from steadyhand.bridge.recorder import write_demo
 from steadyhand.bridge.wire import free_port
 from steadyhand.core.stream import play_out
@@ -22,8 +22,8 @@ SOLVED = 200  # Gymnasium's mark for a successful episode
 
 
 class Scripted(Person):
-    def __init__(self, stage: Box2DLander, swapped: bool) -> None:
-        self.env, self.swapped = stage.envs[0], swapped
+    def __init__(self, stage: GymStage, swapped: bool) -> None:
+        self.env, self.swapped = stage.envs.envs[0], swapped
 
     def decide(self, x: torch.Tensor, mask: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
         actions = [heuristic(self.env, state) for state in x.tolist()]
@@ -32,7 +32,7 @@ class Scripted(Person):
         return torch.tensor([[(0, 3, 2, 1)[a] if self.swapped else a] for a in actions]).float()
 
 
-def fly(stage: Box2DLander, swapped: bool, arm: Arm, episodes: int, seed: int, shown: int = 0) -> Score:
+def fly(stage: GymStage, swapped: bool, arm: Arm, episodes: int, seed: int, shown: int = 0) -> Score:
     trial = Trial(
         stage.spec, stage.spec.situation_columns(), Scripted(stage, swapped), [arm], episodes, seed, shown
     )
@@ -47,7 +47,8 @@ def main(
     continuous: bool = False,
 ) -> None:
     torch.set_num_threads(1)
-    stage, demo, name = Box2DLander(AGENTS, continuous), folder / f"swapped-{seed}.demo", f"swapped-{seed}"
+    stage = GymStage(make_vector_env(f"LunarLander{'Continuous' * continuous}-v3", AGENTS), "Box2D")
+    demo, name = folder / f"swapped-{seed}.demo", f"swapped-{seed}"
     write_demo(
         demo, as_recording(fly(stage, True, Arm("alone"), RECORDED, 100 + seed, RECORDED).shown, stage.spec)
     )

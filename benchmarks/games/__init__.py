@@ -1,0 +1,1 @@
+"""Games as users have them, in Gymnasium, and simulated players that no trainer learns from."""

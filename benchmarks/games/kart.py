@@ -1,0 +1,152 @@
+"""A top-down kart game: one lap of a twisty track, with an inner and an outer road round an island.
+
+A decision takes 0.1 s, as with Unity's DecisionPeriod 5.
+  observations  nine ray distances from 0 to 1, and the speed. No position, and no goal
+  actions       steer: none, left, right;  throttle: none, gas, brake or reverse
+  rewards       +0.25 a checkpoint (40 a lap), +1 the lap, -1 a wall hit, -0.05 scraping, -0.005 a decision
+  episode       ends at the finish line, or is cut at 900 decisions
+"""
+
+import numpy as np
+from gymnasium import spaces
+
+from .vector import Game
+
+DT, MAX_STEPS, CHECKPOINTS = 0.1, 900, 40
+HALF_WIDTH, RAY_LENGTH, TOP_SPEED = 4.5, 30.0, 15.0
+RAYS = np.radians([-90, -55, -30, -12, 0, 12, 30, 55, 90])
+FORK_FROM, FORK_TO = 2.05, 3.25  # polar angles
+CELL, EXTENT, POINTS = 0.25, 90.0, 720
+INNER, OUTER = 0, 1
+
+
+def _roads():
+    angle = np.linspace(0, 2 * np.pi, POINTS, endpoint=False)
+    radius = 55 + 11 * np.sin(3 * angle) + 5 * np.sin(5 * angle + 1)
+    along = np.clip((angle - FORK_FROM) / (FORK_TO - FORK_FROM), 0, 1)
+    gap = 10 * np.sin(np.pi * along) ** 2
+    unit = np.stack([np.cos(angle), np.sin(angle)], -1)
+    return np.stack([(radius - gap)[:, None] * unit, (radius + gap)[:, None] * unit]), radius
+
+
+def _clearance():
+    """Distance to the nearest wall, on a grid; negative off the road."""
+    axis = np.arange(-EXTENT, EXTENT, CELL, dtype=np.float32)
+    nearest = np.full((len(axis),) * 2, 1e4, np.float32)
+    for x, y in ROADS.reshape(-1, 2).astype(np.float32):
+        i, j = (slice(max(int((c + EXTENT) / CELL) - 40, 0), int((c + EXTENT) / CELL) + 40) for c in (x, y))
+        nearest[i, j] = np.minimum(nearest[i, j], (axis[i, None] - x) ** 2 + (axis[None, j] - y) ** 2)
+    return HALF_WIDTH - np.sqrt(nearest)
+
+
+ROADS, RADIUS = _roads()
+CLEARANCE = _clearance()
+
+
+def clearance(points):
+    cell = np.clip(((points + EXTENT) / CELL + 0.5).astype(np.int32), 0, len(CLEARANCE) - 1)
+    return CLEARANCE[cell[..., 0], cell[..., 1]]
+
+
+def wrap(angle):
+    return (angle + np.pi) % (2 * np.pi) - np.pi
+
+
+def polar(points):
+    return np.arctan2(points[..., 1], points[..., 0]) % (2 * np.pi)
+
+
+def road_index(points):
+    return (polar(points) / (2 * np.pi) * POINTS).astype(int) % POINTS
+
+
+class Kart(Game):
+    def __init__(self, num_envs):
+        sensors = {"RayPerceptionSensor": len(RAYS), "VectorSensor_size1": 1}
+        super().__init__(num_envs, sensors, self.controls())
+        self.position = np.zeros((num_envs, 2))
+        self.heading, self.speed, self.progress = np.zeros((3, num_envs))
+        self.steps, self.checkpoint, self.hits, self.since_hit, self.took = np.zeros((5, num_envs), int)
+        self.wants = np.full(num_envs, -1)  # the side of the fork that a player has told the score keeper
+
+    def controls(self):
+        return spaces.MultiDiscrete([3, 3])
+
+    def forces(self, actions):
+        """Steering, from -1 (right) to 1, and acceleration."""
+        return np.array([0, 1, -1])[actions[:, 0]], np.array([0, 8, -14])[actions[:, 1]]
+
+    def restart(self, which):
+        k = int(which.sum())
+        dx, dy = ROADS[0, 1] - ROADS[0, 0]
+        self.position[which] = ROADS[0, 0] + np.c_[self.rng.uniform(-2, 2, k), np.zeros(k)]
+        self.heading[which] = np.arctan2(dy, dx) + self.rng.normal(0, 0.1, k)
+        for values in (self.speed, self.progress, self.steps, self.checkpoint, self.hits):
+            values[which] = 0
+        self.since_hit[which], self.took[which] = 99, -1
+
+    def observe(self, which):
+        angle = self.heading[which, None] + RAYS
+        direction, origin = np.stack([np.cos(angle), np.sin(angle)], -1), self.position[which, None]
+        reach = np.zeros(angle.shape)
+        for _ in range(20):
+            reach += np.maximum(clearance(origin + direction * reach[..., None]), 0)
+        rays, speed = np.minimum(reach / RAY_LENGTH, 1), self.speed[which, None] / TOP_SPEED
+        return {"RayPerceptionSensor": rays, "VectorSensor_size1": speed}
+
+    def advance(self, actions):
+        steer, push = self.forces(actions)
+        self.speed = np.maximum(self.speed + (push - 8 / TOP_SPEED * self.speed) * DT, -3)
+        self.heading += steer * 1.5 * DT * np.clip(0.3 + np.abs(self.speed) / 5, 0, 1)
+        forward = np.c_[np.cos(self.heading), np.sin(self.heading)]
+        to = self.position + forward * self.speed[:, None] * DT
+        room = clearance(to)
+        touch = room < 0.6
+        if touch.any():  # pushed back on to the road, slowed, and turned a little along the wall
+            p = to[touch]
+            normal = np.stack([clearance(p + d) - clearance(p - d) for d in np.eye(2) * 0.5], -1)
+            normal /= np.linalg.norm(normal, axis=1, keepdims=True) + 1e-9
+            to[touch] = p + normal * (0.7 - room[touch])[:, None]
+            f = forward[touch]
+            self.heading[touch] += 0.2 * np.sign(f[:, 0] * normal[:, 1] - f[:, 1] * normal[:, 0])
+            self.speed[touch] *= 0.35
+        hit = touch & (self.since_hit >= 8)
+        self.since_hit = np.where(touch, 0, self.since_hit + 1)
+        self.hits += hit
+        self.progress += wrap(polar(to) - polar(self.position)) / (2 * np.pi)
+        self.position = to
+        at_island = np.abs(polar(to) - (FORK_FROM + FORK_TO) / 2) < 0.05
+        self.took[at_island] = (np.linalg.norm(to, axis=1) > RADIUS[road_index(to)])[at_island]
+        passed = np.maximum((self.progress * CHECKPOINTS).astype(int) - self.checkpoint, 0)
+        self.checkpoint += passed
+        self.steps += 1
+        terminated, truncated = self.ends()
+        return 0.25 * passed + terminated - 1.0 * hit - 0.05 * touch - 0.005, terminated, truncated
+
+    def ends(self):
+        return self.progress >= 1, (self.progress < 1) & (self.steps >= MAX_STEPS)
+
+    def scores(self):
+        """`inner` and `outer` say whether a player who wanted that side of the fork got it."""
+        sides = {
+            name: np.where((self.wants == side) & (self.took >= 0), self.took == side, np.nan)
+            for name, side in (("inner", INNER), ("outer", OUTER))
+        }
+        return {"hits": self.hits, "progress": self.progress, "laps": self.progress >= 1, **sides}
+
+
+class AnalogueKart(Kart):
+    """One stick: sideways steers, with left positive; forward is gas, and back is the brake."""
+
+    def controls(self):
+        return spaces.Box(-1, 1, (2,))
+
+    def forces(self, actions):
+        return actions[:, 0], np.where(actions[:, 1] > 0, 8, 14) * actions[:, 1]
+
+
+class EndlessKart(Kart):
+    """Lap after lap, with no finish line and no time limit."""
+
+    def ends(self):
+        return np.zeros((2, self.num_envs), bool)
