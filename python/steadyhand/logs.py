@@ -1,9 +1,21 @@
 """Progress and warnings go to standard error, which leaves standard output to results."""
 
 import logging
+import os
+import re
 import sys
 import threading
 import warnings
+
+FAILED = "FAILED"  # a line that begins with this is red on a terminal
+
+
+class Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        text = f"[{record.levelname}] {super().format(record)}"
+        if not sys.stderr.isatty() or os.environ.get("NO_COLOR"):
+            return text
+        return re.sub(rf"(?m)^ *{FAILED} .*", "\033[31m\\g<0>\033[0m", text)
 
 
 def show_logs() -> None:
@@ -13,7 +25,7 @@ def show_logs() -> None:
     threading.excepthook = _thread_failed
     logger = logging.getLogger("steadyhand")
     handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(logging.Formatter("[%(levelname)s] %(message)s"))
+    handler.setFormatter(Formatter())
     logger.handlers, logger.propagate = [handler], False
     logger.setLevel(logging.INFO)
 

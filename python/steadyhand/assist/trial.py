@@ -23,6 +23,7 @@ class Arm:
     name: str
     policy: Policy | None = None
     assistance: float = DEFAULT_ASSISTANCE
+    person: Person | None = None  # who plays, if not the trial's own person
 
 
 @dataclass
@@ -92,9 +93,10 @@ class Trial:
         self.columns, self.pilot = (
             torch.tensor(c, dtype=torch.long) for c in (columns, spec.pilot_columns())
         )
-        self.person, self.arms, self.generator = person, arms, torch.Generator().manual_seed(seed)
-        self.scored, self.kept = episodes * len(arms), shown * len(arms)
+        self.arms, self.generator = arms, torch.Generator().manual_seed(seed)
+        self.scored = episodes * len(arms)
         total = self.scored + spares
+        self.arm_of, self.kept = torch.arange(total) % len(arms), torch.arange(total) < shown * len(arms)
         self.waiting, self.playing = deque(range(total)), torch.full((MAX_AGENTS,), -1)
         self.assistance = torch.tensor([arm.assistance if arm.policy else ALONE for arm in arms])
         self.policies = {
@@ -108,7 +110,15 @@ class Trial:
         }
         self.options = Options(spec.continuous, spec.branches)
         self.leftovers = {policy: _leftover(policy, spec) for policy in self.policies}
-        self.lag = torch.zeros(MAX_AGENTS, person.memory_size(len(columns)))
+        people = [arm.person or person for arm in arms]
+        self.people = [
+            (
+                who,
+                torch.tensor([other is who for other in people]),
+                torch.zeros(MAX_AGENTS, who.memory_size(len(columns))),
+            )
+            for who in {id(who): who for who in people}.values()
+        ]
         self.tallies = torch.zeros(8, total)
         self.returns, self.lengths, self.changes, self.counts = self.tallies[:4]
         self.moves = self.tallies[4:]  # the input's and the action's travel, then their switches
@@ -124,25 +134,33 @@ class Trial:
 
     @torch.no_grad()
     def act(self, decisions: Decisions) -> Tensor:
-        first = decisions.steps % self.longest == 0
-        for slot in decisions.slots[first].tolist():
-            self._begin(slot)
+        first = self._assign(decisions)
         rows = (self.playing[decisions.slots] >= 0).nonzero()[:, 0]
         if len(rows) == len(first):
             return self._steer(decisions.slots, decisions.observations.clone(), decisions.masks, first)
-        actions = self.options.rest(decisions.masks)
+        actions = self._unscored(decisions)
         if len(rows):
             actions[rows] = self._steer(
                 *(t[rows] for t in (decisions.slots, decisions.observations, decisions.masks, first))
             )
         return actions
 
+    def _assign(self, decisions: Decisions) -> Tensor:
+        """Hand out episodes, and say which of these decisions begin one: bool [N]."""
+        first = decisions.steps % self.longest == 0
+        for slot in decisions.slots[first].tolist():
+            self._abandon(slot)
+            self.playing[slot] = self.waiting.popleft() if self.waiting else -1
+        return first
+
+    def _unscored(self, decisions: Decisions) -> Tensor:
+        """Actions [N, A], of which those of agents with no episode to play are used."""
+        return self.options.rest(decisions.masks)
+
     def _steer(self, slots: Tensor, seen: Tensor, masks: Tensor, first: Tensor) -> Tensor:
         episodes = self.playing[slots]
-        arms = episodes % len(self.arms)
-        pressed, self.lag[slots] = self.person.act(
-            seen.index_select(1, self.columns), masks, self.lag.index_select(0, slots), first, self.generator
-        )
+        arms = self.arm_of[episodes]
+        pressed = self._press(arms, slots, seen.index_select(1, self.columns), masks, first)
         if len(self.pilot):
             assistance = self.assistance[arms, None]
             seen.index_copy_(
@@ -161,17 +179,28 @@ class Trial:
         self.pending.index_copy_(0, slots, torch.cat([seen, executed], 1))
         return executed
 
+    def _press(self, arms: Tensor, slots: Tensor, x: Tensor, masks: Tensor, first: Tensor) -> Tensor:
+        pressed = torch.empty(len(x), self.spec.action_size)
+        for person, mine, memory in self.people:
+            rows = mine[arms].nonzero()[:, 0] if len(self.people) > 1 else slice(None)
+            if len(theirs := slots[rows]):
+                pressed[rows], memory[theirs] = person.act(
+                    x[rows], masks[rows], memory.index_select(0, theirs), first[rows], self.generator
+                )
+        return pressed
+
     def _count_moves(self, slots: Tensor, now: Tensor, first: Tensor) -> None:
         steps, self.previous[slots] = (now - self.previous[slots]) * ~first[:, None, None], now
         sticks, keys = steps.tensor_split([self.spec.continuous], 2)
         self.moves.index_add_(1, self.playing[slots], torch.cat([sticks.norm(dim=2), keys.any(2)], 1).T)
 
-    def _begin(self, slot: int) -> None:
+    def _abandon(self, slot: int) -> None:
+        """An episode that will never end, as after a reset of the scene, is played again."""
         if (abandoned := int(self.playing[slot])) >= 0:
             self.waiting.appendleft(abandoned)
             self.tallies[:, abandoned] = 0
             self.log.pop(abandoned, None)
-        self.playing[slot] = self.waiting.popleft() if self.waiting else -1
+            self.playing[slot] = -1
 
     @torch.no_grad()
     def observe(self, transitions: Transitions) -> None:
@@ -182,7 +211,7 @@ class Trial:
         self.lengths.index_add_(0, episodes, torch.ones_like(rewards))
         if self.scene and self.scene.counts:
             self.counts.index_add_(0, episodes, self.scene.count(rewards).float())
-        if len(kept := (episodes < self.kept).nonzero()[:, 0]):
+        if len(kept := self.kept[episodes].nonzero()[:, 0]):
             steps = torch.cat([self.pending[slots[kept]], rewards[kept, None]], 1).numpy()
             for episode, step in zip(episodes[kept].tolist(), steps, strict=True):
                 self.log[episode] += step.data
@@ -201,11 +230,11 @@ class Trial:
 
     def scores(self) -> list[Score]:
         """One for each arm, over its finished episodes."""
-        scores, numbers = [], torch.arange(self.scored)
+        scores = []
         for arm in range(len(self.arms)):
-            mine = numbers[self.complete[: self.scored] & (numbers % len(self.arms) == arm)]
+            mine = self.episodes_of(arm)
             override = self.changes[mine].sum() / self.lengths[mine].sum().clamp(min=1)
-            shown = [self._episode(number) for number in mine[mine < self.kept].tolist()]
+            shown = [self._episode(number) for number in mine[self.kept[mine]].tolist()]
             score = Score(self.returns[mine], self.endings[mine], override.item(), shown)
             score.count, score.length, score.timeouts = (
                 tally[mine].float().mean().item() for tally in (self.counts, self.lengths, ~self.terminated)
@@ -213,6 +242,10 @@ class Trial:
             score.jitter = _jitter(self.moves[:, mine].mean(1).view(2, 2))
             scores.append(score)
         return scores
+
+    def episodes_of(self, arm: int) -> Tensor:
+        """The numbers of an arm's finished episodes."""
+        return (self.complete & (self.arm_of == arm))[: self.scored].nonzero()[:, 0]
 
     def _episode(self, number: int) -> Episode:
         sizes = [self.spec.observation_size, self.spec.action_size, 1]

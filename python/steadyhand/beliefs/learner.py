@@ -66,7 +66,7 @@ class InverseSoftQ(ValueLearner):
     def decide(self) -> None:
         (trial,) = self.trials
         scores = trial.scores()
-        guessing = isinstance(trial.person, Clone) and not self.play.assisted
+        guessing = isinstance(trial.people[0][0], Clone) and not self.play.assisted
         recipe, reason = choose(self.recipes, scores, self.play.returns, guessing)
         tried = dict(zip(self.recipes, scores, strict=True))
         self.findings = replace(self.findings, recipe=recipe, reason=reason, tried=tried)

@@ -1,0 +1,215 @@
+"""The check in front of every export: choose an assistant on some episodes, and confirm it on fresh ones."""
+
+import logging
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from math import hypot
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from steadyhand.assist import criteria
+from steadyhand.assist.criteria import Pair, Result, least_lead
+from steadyhand.assist.objective import Objective
+from steadyhand.assist.rounds import Agents, Group, Round, Sample
+from steadyhand.assist.trial import Arm, Score
+from steadyhand.assist.verdict import PASSES_THROUGH, Verdict, blocking
+from steadyhand.core.spec import Spec
+from steadyhand.core.stream import Decisions, Transitions
+from steadyhand.people.person import Person
+from steadyhand.people.struggling import Holding
+
+HORIZON = 1000  # decisions; a longer episode is scored in pieces
+CHOOSING = 0.4  # of the steps; the rest confirm
+# The fewest and the most episodes of each arm, in the round that chooses and in one that confirms.
+STRUGGLING, BEST = ((12, 192), (48, 512)), ((6, 64), (24, 256))
+HANDS_OFF, HELD = ((4, 16), (12, 64)), (4, 16)
+MOST_HELD = 8  # inputs
+USUAL = 0.5  # of the best player's decisions; to hold an input as usual as that, like the gas, is to play
+SHOWN = 12
+
+ALONE = Arm("alone")
+
+log = logging.getLogger(__name__)
+
+Samples = list[list[Sample]]  # for each group, for each of its arms
+
+
+class Check:
+    """Takes over a running scene, and steers it until `finished`. Then `verdict` says what to export.
+
+    The people read `columns` of an observation. `candidates` go from the gentlest to the strongest. One that
+    changes what the controls mean may name, as its `person`, the best player who knows the new controls.
+    It plans for `steps` decisions, and takes more if those hold too few episodes or if it must step down.
+
+    smooth_blocks: whether a failed `smooth` stops an export.
+    max_override: the most of a struggling player's inputs that may be changed.
+    ordered: false if no candidate is stronger than another; the one that helped most is then preferred.
+    leeway: the share of the gain that may be given up for a gentler candidate.
+    clone, recorded: a clone of the recordings, and the returns that their episodes really earned.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        columns: list[int],
+        struggling: Person,
+        best: Person,
+        candidates: Sequence[Arm],
+        steps: int,
+        seed: int,
+        *,
+        smooth_blocks: bool,
+        max_override: float | None = None,
+        ordered: bool = True,
+        leeway: float = 0.05,
+        clone: Person | None = None,
+        recorded: Tensor | None = None,
+        horizon: int = HORIZON,
+    ) -> None:
+        self.spec, self.struggling, self.best, self.clone = spec, struggling, best, clone
+        self.candidates, self.steps, self.ordered, self.leeway = candidates, steps, ordered, leeway
+        self.smooth_blocks, self.max_override = smooth_blocks, max_override
+        self.recorded = np.zeros(0) if recorded is None else recorded.double().numpy()
+        self.agents, self.hands_off = Agents(spec, columns, best, horizon, seed), Holding(spec)
+        self.verdict, self.finished = Verdict.untried(), False
+        # From the round that chose: the struggling and the best player alone, and then with each candidate.
+        self.struggling_scores: list[Score] = []
+        self.best_scores: list[Score] = []
+        self.rounds = self._run()
+        self.round = next(self.rounds)
+
+    def act(self, decisions: Decisions) -> Tensor:
+        return self.round.act(decisions)
+
+    def observe(self, transitions: Transitions) -> None:
+        self.round.observe(transitions)
+        if not self.finished and self.round.finished:
+            self.round = next(self.rounds, self.round)
+
+    def _run(self) -> Generator[Round, None, None]:
+        """`helps` is never tried again once it has failed, so more candidates give luck no more chances."""
+        log.info("Checking %d assistants on simulated players.", len(self.candidates))
+        groups = self._groups(self.candidates, confirming=False)
+        groups += [Group([replace(ALONE, person=self.clone)], *BEST[0], SHOWN)] if self.clone else []
+        idle, struggling, best, *cloned = yield from self._play(groups, CHOOSING)
+        self.struggling_scores, self.best_scores = ([s.score for s in some] for some in (struggling, best))
+        model = best[0]
+        if self.clone and least_lead(cloned[0][0].returns, model.returns) > 0:
+            self.best, model = self.clone, cloned[0][0]
+        objective = Objective(model, idle[0])
+        failed = [
+            [
+                name
+                for name in blocking(self._judge(objective, n, struggling, best, [idle]))
+                if name != "helps"
+            ]
+            for n in range(1, len(struggling))
+        ]
+        weakness = criteria.weakness(objective, best[0], idle[0], self.recorded)
+
+        left, holders = [n for n, names in enumerate(failed) if not names] or [0], self._holders(model)
+        while left:
+            pick = self._choose(left, struggling)
+            log.info("Confirming %s on fresh episodes.", self.candidates[pick].name)
+            groups = self._groups([self.candidates[pick]], confirming=True, holders=holders)
+            *held, fresh, fresh_best = yield from self._play(groups, 1 - CHOOSING)
+            objective = Objective(fresh_best[0], held[0][0])
+            checks = self._judge(objective, 1, fresh, fresh_best, held, holders)
+            failed[pick] = blocking(checks)
+            if not failed[pick] or "helps" in failed[pick]:
+                break
+            left = [n for n in left if n < pick or (n > pick and not self.ordered)]
+
+        table = [
+            self._row(arm, Pair(struggling[0], sample), names)
+            for arm, sample, names in zip(self.candidates, struggling[1:], failed, strict=True)
+        ]
+        reason = _reason(weakness, checks, failed, pick)
+        chosen = None if failed[pick] else pick
+        self.verdict = Verdict(chosen, reason, checks, table, bool(weakness), self.agents.step)
+        self.finished = True
+
+    def _groups(
+        self, candidates: Sequence[Arm], confirming: bool, holders: Sequence[Holding] = ()
+    ) -> list[Group]:
+        """Hands off, the holders, the struggling and the best: those with the longest episodes go first."""
+
+        def arms(person: Person) -> list[Arm]:
+            return [replace(arm, person=person) for arm in (ALONE, *candidates)]
+
+        best = [replace(arm, person=arm.person or self.best) for arm in (ALONE, *candidates)]
+        shown = SHOWN * (not confirming)
+        return [
+            Group(arms(self.hands_off), *HANDS_OFF[confirming]),
+            *(Group(arms(holder), *HELD) for holder in holders),
+            Group(arms(self.struggling), *STRUGGLING[confirming], shown),
+            Group(best, *BEST[confirming], shown),
+        ]
+
+    def _play(self, groups: Sequence[Group], share: float) -> Generator[Round, None, Samples]:
+        yield Round(self.agents, groups, round(share * self.steps))
+        samples = iter(self.round.samples())
+        return [[next(samples) for _ in group.arms] for group in groups]
+
+    def _holders(self, best: Sample) -> list[Holding]:
+        inputs = torch.cat([episode.actions for episode in best.score.shown])
+        holders = [holder for holder in Holding.each_input(self.spec) if holder.share_of(inputs) < USUAL]
+        return [holders[n] for n in torch.randperm(len(holders), generator=self.agents.generator)[:MOST_HELD]]
+
+    def _judge(
+        self,
+        objective: Objective,
+        arm: int,
+        struggling: list[Sample],
+        best: list[Sample],
+        held: Samples,
+        holders: Sequence[Holding] = (),
+    ) -> dict[str, Result]:
+        """One arm against the first, which is the player alone."""
+        weak, strong, *still = (Pair(samples[0], samples[arm]) for samples in (struggling, best, *held))
+        inputs = {holder.name: pair for holder, pair in zip((self.hands_off, *holders), still, strict=True)}
+        return {
+            "helps": criteria.helps(objective, weak),
+            "no_harm": criteria.no_harm(objective, strong),
+            "finishes": criteria.finishes(objective, weak, strong),
+            "in_charge": criteria.in_charge(objective, weak, strong, inputs, self.max_override),
+            "smooth": criteria.smooth(weak, strong, self.smooth_blocks),
+        }
+
+    def _choose(self, left: list[int], struggling: list[Sample]) -> int:
+        """The strongest, or the best if there is no order. Only clear evidence picks a gentler one."""
+        alone, *returns = (sample.returns for sample in struggling)
+        top = max(left, key=lambda n: returns[n].mean())
+        if self.ordered:
+            top = max(n for n in left if n == top or least_lead(returns[top], returns[n]) <= 0)
+        slack = self.leeway * max(returns[top].mean() - alone.mean(), 0)
+        return next(n for n in left if n == top or least_lead(returns[n], returns[top]) > -slack)
+
+    @staticmethod
+    def _row(arm: Arm, pair: Pair, failed: list[str]) -> Result:
+        alone, assisted = (sample.score for sample in pair)
+        return {
+            "name": arm.name,
+            "gain": assisted.mean - alone.mean,
+            "gain_error": hypot(assisted.error, alone.error),
+            "inputs_changed": assisted.override,
+            "failed": failed,
+        }
+
+
+def _reason(weakness: str, checks: dict[str, Result], failed: list[list[str]], pick: int) -> str:
+    """The verdict in plain words. `failed` names each candidate's failed checks."""
+    sentences = [f"The best player that training found {weakness}. Raise max_steps and --resume."] * bool(
+        weakness
+    )
+    if failed[pick]:
+        findings = "; and ".join(f"{name}: {checks[name]['finding']}" for name in failed[pick])
+        sentences.append(f"{PASSES_THROUGH}, because it failed {findings}.")
+    else:
+        finding, changed = checks["helps"]["finding"], checks["helps"]["inputs_changed"]
+        sentences.append(f"The model assists: {finding}. It changed {changed:.0%} of their inputs.")
+    if others := dict.fromkeys(name for names in failed[pick + 1 :] for name in names):
+        sentences.append(f"Stronger help failed {', '.join(others)}.")
+    return " ".join(sentences)
