@@ -7,6 +7,7 @@ A decision takes 0.1 s, as with Unity's DecisionPeriod 5.
   episode       ends at the finish line, or is cut at 900 decisions
 """
 
+import numba
 import numpy as np
 from gymnasium import spaces
 
@@ -48,6 +49,21 @@ def clearance(points):
     return CLEARANCE[cell[..., 0], cell[..., 1]]
 
 
+@numba.njit
+def cast_rays(grid, origins, angles):
+    """Each ray takes 20 strides, each as long as the way to the nearest wall."""
+    reach, last = np.zeros(angles.shape), len(grid) - 1
+    for kart, ray in np.ndindex(angles.shape):
+        (x, y), dx, dy = origins[kart], np.cos(angles[kart, ray]), np.sin(angles[kart, ray])
+        for _ in range(20):
+            i = min(max(int((x + dx * reach[kart, ray] + EXTENT) / CELL + 0.5), 0), last)
+            j = min(max(int((y + dy * reach[kart, ray] + EXTENT) / CELL + 0.5), 0), last)
+            if grid[i, j] <= 0:
+                break
+            reach[kart, ray] += grid[i, j]
+    return reach
+
+
 def wrap(angle):
     return (angle + np.pi) % (2 * np.pi) - np.pi
 
@@ -86,11 +102,7 @@ class Kart(Game):
         self.since_hit[which], self.took[which] = 99, -1
 
     def observe(self, which):
-        angle = self.heading[which, None] + RAYS
-        direction, origin = np.stack([np.cos(angle), np.sin(angle)], -1), self.position[which, None]
-        reach = np.zeros(angle.shape)
-        for _ in range(20):
-            reach += np.maximum(clearance(origin + direction * reach[..., None]), 0)
+        reach = cast_rays(CLEARANCE, self.position[which], self.heading[which, None] + RAYS)
         rays, speed = np.minimum(reach / RAY_LENGTH, 1), self.speed[which, None] / TOP_SPEED
         return {"RayPerceptionSensor": rays, "VectorSensor_size1": speed}
 
