@@ -1,9 +1,13 @@
+import io
 import re
+import tracemalloc
 
+import pandas as pd
 import pytest
 from helpers import assert_same, cli, random_recording
 
 from steadyhand.bridge.demo import read_demo
+from steadyhand.bridge.demonstrations import load_recordings
 from steadyhand.bridge.recorder import write_demo
 from steadyhand.bridge.table import Hints, read_csv, write_csv
 from steadyhand.errors import InputError
@@ -32,6 +36,8 @@ def lines(change):
         lambda text: re.sub(r"(?<![a-zA-Z]{2}\d)(?<=\d)\.(?=\d)", ",", text.replace(",", ";")),
         lambda text: "My flights,,\n\n" + text.replace("\n", "\n\n,,,\n", 3),
         lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text),
+        lambda text: re.sub(r"(?<=,)-([^,]+)", r"(\1)", text),
+        lines(lambda rows: ["```", rows[0], "-,-,m,m/s", *rows[1:], "```"]),
         lines(lambda rows: rows[:1] + rows[:0:-1]),
         lines(lambda rows: [",".join(row.split(",")[::-1]) for row in rows]),
     ],
@@ -57,6 +63,46 @@ def test_a_wrong_file_names_the_cause(table, spoil, cause):
     table.write_text(spoil(table.read_text()))
     with pytest.raises(InputError, match=f"play.csv.*{cause}"):
         read_csv(table, HINTS)
+
+
+def test_unicode_text_and_a_missing_action(table):
+    text = table.read_text()
+    table.write_text(text.replace(",", "\t"), "utf-16")
+    assert_same(read_csv(table, HINTS), random_recording())
+    pd.read_csv(io.StringIO(text)).assign(**{"action.0": None}).to_csv(table, index=False)
+    with pytest.raises(InputError, match="lacks an action on line 2"):
+        read_csv(table, HINTS)
+
+
+def test_a_table_given_as_a_recording_points_to_convert(table):
+    for path in (table, table.parent):
+        with pytest.raises(InputError, match="steadyhand convert"):
+            load_recordings(path)
+
+
+def test_converting_in_parts_gives_the_same_bytes(table, monkeypatch):
+    def converted(suffix):
+        cli("convert", table, table, out := table.with_name(f"both{suffix}"), "--branches=3,2", "--force")
+        return out.read_bytes()
+
+    whole = [converted(".demo"), converted(".csv")]
+    monkeypatch.setattr("steadyhand.tables.CHUNK_ROWS", 7)
+    monkeypatch.setattr("steadyhand.bridge.recording.PART_ROWS", 5)
+    assert [converted(".demo"), converted(".csv")] == whole
+
+
+def test_converting_holds_less_than_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("steadyhand.tables.CHUNK_ROWS", 2000)
+    monkeypatch.setattr("steadyhand.bridge.recording.PART_ROWS", 2000)
+    header = ",".join(["episode", "step", *(f"obs.rays.{i}" for i in range(40)), "action.0"])
+    (table := tmp_path / "long.csv").write_text(
+        "\n".join([header, *(f"0,{step}," + "0.5," * 40 + "0.25" for step in range(60_000))])
+    )
+    tracemalloc.start()
+    cli("convert", table, tmp_path / "long.demo")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < table.stat().st_size and len(read_demo(tmp_path / "long.demo")) == 60_000
 
 
 def test_branch_sizes_are_asked_for_and_never_guessed(table):

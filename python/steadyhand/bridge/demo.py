@@ -27,6 +27,8 @@ HEADER_BYTES = 33
 MAX_RECORD_BYTES = 16 << 20
 MAX_ACTIONS = 4096  # axes plus branch options
 BLOCK_BYTES = 2 << 20
+TABLES = (".csv", ".tsv", ".txt", ".xlsx")
+CONVERT = "Make one with `steadyhand convert TABLE.csv NAME.demo --behavior NAME`, and name that."
 
 Read = TypeVar("Read")
 
@@ -63,6 +65,8 @@ def survey_demo(path: Path) -> Survey:
 def _opened(path: Path) -> Iterator["_Demo"]:
     try:
         size = path.stat().st_size
+        if path.suffix.lower() in TABLES:
+            raise InputError(f"{path} is a table, not a .demo file. {CONVERT}")
         if size > MAX_BYTES:
             raise InputError(f"{path} is over the {MAX_BYTES >> 30} GB limit. Record shorter files.")
         with path.open("rb") as file:
@@ -186,7 +190,9 @@ def demo_files(path: Path) -> list[Path]:
         return [path]
     files = sorted(p for p in path.iterdir() if p.suffix.lower() == ".demo" and not p.name.startswith("."))
     if not files:
-        raise InputError(f"{path} holds no .demo file. Name a recording, or the folder that it is in.")
+        tables = any(p.suffix.lower() in TABLES for p in path.iterdir())
+        fix = CONVERT if tables else "Name a recording, or the folder that it is in."
+        raise InputError(f"{path} holds no .demo file. {fix}")
     return files
 
 

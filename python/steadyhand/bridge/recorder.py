@@ -14,32 +14,30 @@ from numpy.lib.stride_tricks import sliding_window_view
 from steadyhand.bridge.demo import HEADER_BYTES
 from steadyhand.bridge.layout import Layout
 from steadyhand.bridge.messages import write_reports, write_spec
-from steadyhand.bridge.recording import Recording
+from steadyhand.bridge.recording import Recording, Rows, in_parts
 from steadyhand.core.reports import Reports
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
 from steadyhand.files import write_atomically
 
-BLOCK_RECORDS = 16_384
 VARINT_STEPS = [0, 1 << 7, 1 << 14, 1 << 21, 1 << 28]  # numbers between two of these take as many bytes
 
 
-def write_demo(path: Path, recording: Recording) -> None:
+def write_demo(path: Path, *recordings: Rows) -> None:
     """The bytes that Unity's recorder would write, with its closing quirks."""
-    spec, count = recording.spec, len(recording)
-    header = _header(path, count, int(recording.done.sum()), float(recording.rewards.sum(dtype=np.float64)))
-    before = np.where(recording.first[:, None], 0, np.roll(recording.actions, 1, 0))
-    reports = Reports(
-        np.ones(count, int),
-        recording.observations,
-        recording.rewards,
-        recording.terminated,
-        recording.truncated,
-        recording.masks,
-    )
-    blocks = (slice(start, start + BLOCK_RECORDS) for start in range(0, count, BLOCK_RECORDS))
-    records = (_records(spec, reports.rows(block), before[block]) for block in blocks)
+    ended, reward = 0, 0.0
+    for part in in_parts(recordings):
+        ended += int(part.done[part.repeated :].sum())
+        reward += float(part.rewards[part.repeated :].sum(dtype=np.float64))
+    header, spec = _header(path, sum(map(len, recordings)), ended, reward), next(in_parts(recordings)).spec
+    records = (_part_records(spec, part) for part in in_parts(recordings))
     write_atomically(path, chain([_opening(header, spec)], records, [header]))
+
+
+def _part_records(spec: Spec, part: Recording) -> bytes:
+    before, new = np.where(part.first[:, None], 0, np.roll(part.actions, 1, 0)), slice(part.repeated, None)
+    columns = part.observations, part.rewards, part.terminated, part.truncated, part.masks
+    return _records(spec, Reports(np.ones(len(part), int), *columns).rows(new), before[new])
 
 
 class Recorder:

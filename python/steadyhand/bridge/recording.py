@@ -1,6 +1,8 @@
 """A recording in memory, with each action beside the observation that it answered."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -8,6 +10,8 @@ from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
 
 MAX_BYTES = 4 << 30
+PART_ROWS, PART_VALUES = 16_384, 1 << 20
+ARRAYS = ("observations", "actions", "rewards", "terminated", "truncated", "masks")
 
 
 @dataclass
@@ -23,9 +27,13 @@ class Recording:
     truncated: np.ndarray
     masks: np.ndarray  # [N, Σ branches], true = allowed
     damage: list[str] = field(default_factory=list)
+    repeated: int = 0  # 1 in a part that begins with the last row of the part before
 
     def __len__(self) -> int:
         return len(self.rewards)
+
+    def rows(self, which: slice) -> "Recording":
+        return replace(self, **{name: getattr(self, name)[which] for name in ARRAYS})
 
     @property
     def done(self) -> np.ndarray:
@@ -72,17 +80,38 @@ class Recording:
         return replace(self, spec=self.spec.with_pilot(), observations=np.hstack([self.observations, pilot]))
 
 
-def merge(recordings: list[Recording]) -> Recording:
-    """One after another. An episode that a file left open counts as cut short."""
-    if len(recordings) == 1:
-        return recordings[0]
+class Rows(Protocol):
+    """A recording, in memory or not."""
+
+    source: str
+    spec: Spec
+
+    def __len__(self) -> int: ...
+
+    def rows(self, which: slice) -> Recording: ...
+
+
+def in_parts(recordings: Sequence[Rows]) -> Iterator[Recording]:
+    """One after another, some rows at a time. An episode that a file left open counts as cut short."""
     for other in recordings[1:]:
         other.spec.require_match(other.source, recordings[0].spec, recordings[0].source)
-    if any(r.spec.has_pilot for r in recordings):
-        recordings = [r.with_pilot() for r in recordings]
-    if len({r.spec.observation_size for r in recordings}) > 1:
+    piloted = any(r.spec.has_pilot for r in recordings)
+    specs = (r.spec if r.spec.has_pilot else r.spec.with_pilot() for r in recordings)
+    if len({spec.observation_size for spec in specs}) > 1:
         raise InputError(f"{', '.join(r.source for r in recordings)} have pilot sensors of different sizes.")
-    closed = [replace(r, truncated=r.last & ~r.terminated) for r in recordings[:-1]] + recordings[-1:]
-    names = ("observations", "actions", "rewards", "terminated", "truncated", "masks")
-    arrays = {name: np.concatenate([getattr(r, name) for r in closed]) for name in names}
-    return replace(closed[0], damage=[line for r in recordings for line in r.damage], **arrays)
+    size = min(PART_ROWS, 1 + PART_VALUES // recordings[0].spec.observation_size)
+    for number, recording in enumerate(recordings, 1):
+        for start in range(0, len(recording), size):
+            repeated = min(start, 1)
+            part = replace(recording.rows(slice(start - repeated, start + size)), repeated=repeated)
+            if start + size >= len(recording) and number < len(recordings):
+                part.truncated = part.last & ~part.terminated
+            yield part.with_pilot() if piloted else part
+
+
+def merge(recordings: list[Recording]) -> Recording:
+    if len(recordings) == 1:
+        return recordings[0]
+    parts = list(in_parts(recordings))
+    arrays = {name: np.concatenate([getattr(p, name)[p.repeated :] for p in parts]) for name in ARRAYS}
+    return replace(parts[0], damage=[line for r in recordings for line in r.damage], **arrays)

@@ -1,22 +1,22 @@
 """Recordings as CSV, one row per observation. docs/formats.md lists the columns."""
 
-import io
 import re
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
-from steadyhand.bridge.recording import MAX_BYTES, Recording
+from steadyhand.bridge.cells import Cells
+from steadyhand.bridge.recording import Recording, Rows, in_parts
 from steadyhand.core.spec import GOAL, PILOT, Sensor, Spec
 from steadyhand.errors import InputError
 from steadyhand.files import write_atomically
-
-BLOCK_ROWS = 16_384
-SEPARATORS = ",;\t|"
-WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+from steadyhand.tables import SEPARATORS
 
 
 @dataclass(frozen=True)
@@ -33,188 +33,174 @@ def _observation_columns(spec: Spec) -> list[str]:
     return [f"obs.{s.name or f'unnamed{k}'}.{i}" for k, s in enumerate(spec.sensors) for i in range(s.size)]
 
 
-def write_csv(path: Path, recording: Recording) -> None:
-    spec = recording.spec
-    columns = {"episode": recording.episodes, "step": recording.steps}
-    columns |= dict(zip(_observation_columns(spec), recording.observations.T, strict=True))
-    columns |= {f"action.{i}": values for i, values in enumerate(recording.actions.T)}
-    columns |= {
-        "reward": recording.rewards,
-        "terminated": recording.terminated * 1,
-        "truncated": recording.truncated * 1,
-    }
-    if not recording.masks.all():
-        columns |= {f"mask.{i}": values * 1 for i, values in enumerate(recording.masks.T)}
-    table = pd.DataFrame(columns).astype(
-        {f"action.{i}": "Int64" for i in range(spec.continuous, spec.action_size)}
+def _action_columns(spec: Spec) -> list[str]:
+    return [f"action.{i}" for i in range(spec.action_size)]
+
+
+def _mask_columns(spec: Spec) -> list[str]:
+    return [f"mask.{i}" for i in range(sum(spec.branches))]
+
+
+def write_csv(path: Path, *recordings: Rows) -> None:
+    write_atomically(path, map(str.encode, _texts(recordings)))
+
+
+def _texts(recordings: Sequence[Rows]) -> Iterator[str]:
+    spec, masked = next(in_parts(recordings)).spec, not all(part.masks.all() for part in in_parts(recordings))
+    actions, masks = _action_columns(spec), _mask_columns(spec) if masked else []
+    names = [
+        "episode",
+        "step",
+        *_observation_columns(spec),
+        *actions,
+        "reward",
+        "terminated",
+        "truncated",
+        *masks,
+    ]
+    yield (
+        ",".join('"' + n.replace('"', '""') + '"' if set(n) & {*SEPARATORS, '"'} else n for n in names) + "\n"
     )
-    header = ",".join('"' + n.replace('"', '""') + '"' if set(n) & {*SEPARATORS, '"'} else n for n in columns)
-    blocks = (table[start : start + BLOCK_ROWS] for start in range(0, len(table), BLOCK_ROWS))
-    texts = (block.to_csv(index=False, header=False, lineterminator="\n") for block in blocks)
-    write_atomically(path, map(str.encode, chain([header, "\n"], texts)))
+    episode, step = -1, 0  # of the last row written
+    for part in in_parts(recordings):
+        episodes = part.episodes + episode + 1 - part.repeated
+        steps = part.steps + step * (episodes == episode)
+        flags = np.column_stack([part.terminated, part.truncated, part.masks[:, : len(masks)]]) * 1
+        blocks = episodes, steps, part.observations, part.actions, part.rewards, flags
+        table = pd.concat(map(pd.DataFrame, blocks), axis=1).set_axis(names, axis=1)[part.repeated :]
+        table = table.astype(dict.fromkeys(actions[spec.continuous :], "Int64"))
+        yield table.to_csv(index=False, header=False, lineterminator="\n")
+        episode, step = episodes[-1], steps[-1]
+
+
+class CsvRecording:
+    """Checked as it is read. Its numbers wait in a temporary file, and memory holds only the rows' order."""
+
+    def __init__(self, path: Path, hints: Hints) -> None:
+        self.source, self.file = str(path), Cells(path)
+        self.spec = spec = _spec(self.file, hints)
+        self.widths = [spec.observation_size, spec.action_size, 1, 1, 1, sum(spec.branches)]
+        self.episodes: dict[Any, int] = {}  # by label
+        try:
+            with tempfile.NamedTemporaryFile(prefix="steadyhand-", delete=False) as spool:
+                self.spool = Path(spool.name)
+                weakref.finalize(self, self.spool.unlink, missing_ok=True)
+                chunks = [self._add(chunk, spool) for chunk in self.file.chunks()]
+        except OSError as error:
+            raise InputError(
+                f"{path} could not be copied to {tempfile.gettempdir()}: {error.strerror}. Make room there."
+            ) from None
+        if not chunks:
+            raise InputError(f"{path} is empty: it has a header and no rows.")
+        facts = {name: np.concatenate([chunk.pop(name) for chunk in chunks]) for name in list(chunks[0])}
+        self.order = self._sorted(facts)
+        self.last = np.append(np.diff(facts["episode"]) != 0, True) | facts["done"]
+        if (lacking := (facts["actions"] < spec.action_size) & ~self.last).any():
+            line = facts["line"][lacking.argmax()]
+            raise InputError(f"{path} lacks an action on line {line}. Only an episode's last row may.")
+        dropped = int((self.last & (facts["actions"] > 0)).sum())
+        note = f"{path} has an action on the last row of {dropped} episodes. A .demo has no place for those."
+        self.damage = [note] if dropped else []
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    def rows(self, which: slice) -> Recording:
+        spooled = np.memmap(self.spool, np.float32, "r", shape=(len(self), sum(self.widths)))
+        columns = np.hsplit(np.asarray(spooled[self.order[which]]), np.cumsum(self.widths)[:-1])
+        observations, actions, rewards, terminated, truncated, masks = columns
+        last, terminated = self.last[which], terminated[:, 0] > 0
+        cut = (truncated[:, 0] > 0) | (last & (np.arange(*which.indices(len(self))) < len(self) - 1))
+        actions[last] = np.nan
+        values = observations, actions, rewards[:, 0], terminated, cut & ~terminated, masks > 0
+        return Recording(self.source, self.spec, *values, self.damage)
+
+    def _add(self, chunk: pd.DataFrame, spool: IO[bytes]) -> dict[str, np.ndarray]:
+        """Spools the rows' numbers, and gives what is needed to put them in order."""
+        file, spec = self.file, self.spec
+        observations = file.numbers(chunk, [name.lower() for name in _observation_columns(spec)])
+        actions = file.numbers(chunk, names := _action_columns(spec), optional=True)
+        fractions = np.nan_to_num(actions[:, spec.continuous :]) % 1 != 0
+        file.refuse(chunk, names[spec.continuous :], fractions, "but a discrete action is a whole number")
+        rewards = np.nan_to_num(file.numbers(chunk, ["reward"], optional=True))
+        ends, masks = (
+            file.flags(chunk, ["terminated", "truncated"], 0),
+            file.flags(chunk, _mask_columns(spec), 1),
+        )
+        spool.write(np.hstack([observations, actions, rewards, ends, masks]).tobytes())
+        facts = {
+            "line": chunk.index.to_numpy(np.uint32),
+            "episode": self._numbered(chunk["episode"])
+            if "episode" in chunk
+            else np.zeros(len(chunk), np.int8),
+            "done": ends.any(1),
+            "actions": np.isfinite(actions).sum(1, dtype=np.int16),
+        }
+        if {"episode", "step"} <= set(chunk):
+            facts["step"] = file.numbers(chunk, ["step"], dtype=np.float64)[:, 0]
+        return facts
+
+    def _numbered(self, labels: pd.Series) -> np.ndarray:
+        """In the order in which they first appear, and −1 where the cell is empty."""
+        codes, values = pd.factorize(labels)
+        numeric = pd.to_numeric(values, errors="coerce")
+        keys = (str(value).strip() if np.isnan(n) else n for value, n in zip(values, numeric, strict=True))
+        return np.array([*(self.episodes.setdefault(key, len(self.episodes)) for key in keys), -1], np.int32)[
+            codes
+        ]
+
+    def _sorted(self, facts: dict[str, np.ndarray]) -> np.ndarray:
+        """Sorts the facts by episode and step, and gives the order."""
+        episodes, order = facts["episode"], np.arange(len(facts["line"]), dtype=np.uint32)
+        episodes[:] = episodes[np.maximum.accumulate(order * (episodes >= 0))]  # a label holds until the next
+        if "step" not in facts:
+            return order
+        if not any(isinstance(label, str) for label in self.episodes):
+            episodes[:] = np.append(np.argsort(np.argsort(list(self.episodes))), -1).astype(np.int32)[
+                episodes
+            ]
+        order[:] = np.lexsort((facts["step"], episodes))
+        for name, values in facts.items():
+            facts[name] = values[order]
+        if (broken := (np.diff(facts["episode"]) == 0) & (np.diff(facts["step"]) != 1)).any():
+            step, line = (facts[name][broken.argmax() + 1] for name in ("step", "line"))
+            raise InputError(
+                f"{self.source} has {step:g} in step on line {line}, but an episode's steps must count "
+                "up by one."
+            )
+        return order
 
 
 def read_csv(path: Path, hints: Hints) -> Recording:
-    table = _Table(path)
-    spec = _spec(table, hints)
-    table.order()
-    episodes = table.frame["episode"].to_numpy()
-    terminated, truncated = table.flags(["terminated", "truncated"], 0).T
-    last = np.append(episodes[1:] != episodes[:-1], True) | terminated | truncated
-    truncated = (truncated | np.append(last[:-1], False)) & ~terminated
-    observations = table.numbers([name.lower() for name in _observation_columns(spec)])
-    actions = table.numbers([f"action.{i}" for i in range(spec.action_size)], optional=last)
-    notes = []
-    if dropped := int((last & ~np.isnan(actions).all(1)).sum()):
-        notes.append(
-            f"{path} has an action on the last row of {dropped} episodes. A .demo has no place for those."
-        )
-    actions[last] = np.nan
-    if (fraction := np.nan_to_num(actions[:, spec.continuous :]) % 1 != 0).any():
-        row, branch = np.argwhere(fraction)[0]
-        raise table.error(
-            row, f"action.{spec.continuous + branch}", "but a discrete action is a whole number"
-        )
-    rewards = np.nan_to_num(table.numbers(["reward"], optional=np.ones_like(last))[:, 0])
-    masks = table.flags([f"mask.{i}" for i in range(sum(spec.branches))], 1)
-    return Recording(str(path), spec, observations, actions, rewards, terminated, truncated, masks, notes)
+    return CsvRecording(path, hints).rows(slice(None))
 
 
-class _Table:
-    """The cells under the header, with lower-case column names and each row's line number as its index."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        try:
-            if path.stat().st_size > MAX_BYTES:
-                raise InputError(f"{path} is over the {MAX_BYTES >> 30} GB limit. Split it.")
-            text = path.read_text(encoding="utf-8-sig")
-        except OSError as error:
-            raise InputError(f"{path} could not be read: {error.strerror}. Check the path.") from error
-        except UnicodeError:
-            raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
-        above = next((i for i, line in enumerate(io.StringIO(text)) if _is_header(line)), None)
-        if above is None:
-            raise InputError(
-                f"{path} has no header with the columns obs.<sensor>.<i> and action.<i>. Add one."
-            )
-        body = text.split("\n", above)[-1]
-        header = body.partition("\n")[0]
-        separator = max(SEPARATORS, key=re.sub(r'"[^"]*"', "", header).count)
-        try:
-            names = pd.read_csv(
-                io.StringIO(header), sep=separator, header=None, dtype=str, skipinitialspace=True
-            )
-            self.written = [name.strip() for name in names.iloc[0].fillna("")]
-            frame = pd.read_csv(
-                io.StringIO("\n" * above + body),
-                sep=separator,
-                skiprows=above + 1,
-                names=range(len(self.written) + 1),
-                index_col=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                low_memory=False,
-                float_precision="round_trip",
-            )
-        except pd.errors.ParserError as error:
-            raise InputError(f"{path} is not a regular table: {str(error).strip()}") from None
-        frame.index += above + 2
-        self.frame = frame.dropna(how="all")
-        if self.frame.iloc[:, -1].notna().any():
-            line = self.frame.iloc[:, -1].first_valid_index()
-            raise InputError(f"{path} has more cells on line {line} than in its header. Check the separator.")
-        self.frame.columns = [name.lower() for name in self.written] + [""]
-        self.frame = self.frame.loc[:, self.frame.columns != ""]
-        if self.frame.columns.has_duplicates:
-            raise InputError(
-                f"{path} has the column {self.frame.columns[self.frame.columns.duplicated()][0]} twice."
-            )
-        if self.frame.empty:
-            raise InputError(f"{path} is empty: it has a header and no rows.")
-        if not {"episode", "terminated", "truncated"} & set(self.frame):
-            raise InputError(f"{path} does not say where episodes end. Add an episode column.")
-        self.decimal_comma = separator != "," and not re.search(r"\d\.\d", body[len(header) :])
-
-    def error(self, row: int, column: str, why: str) -> InputError:
-        cell = self.frame[column].iloc[row]
-        found = "nothing" if pd.isna(cell) else repr(str(cell))
-        return InputError(f"{self.path} has {found} in {column} on line {self.frame.index[row]}, {why}.")
-
-    def numbers(self, columns: list[str], optional: np.ndarray | bool = False) -> np.ndarray:
-        """[rows, columns]. Cells may be empty, as NaN, in the `optional` rows."""
-        values = np.full((len(self.frame), len(columns)), np.nan, np.float32)
-        for i, column in enumerate(columns):
-            if column not in self.frame:
-                if np.all(optional):
-                    continue
-                raise InputError(f"{self.path} lacks the column {column}.")
-            cells = self.frame[column]
-            if cells.dtype == object:
-                text = cells.astype(str).str.strip().str.lower().str.replace("−", "-").replace(WORDS)
-                cells = pd.to_numeric(
-                    text.str.replace(",", ".") if self.decimal_comma else text, errors="coerce"
-                )
-            with np.errstate(over="ignore"):
-                values[:, i] = cells
-            if (
-                wrong := ~np.isfinite(values[:, i]) & ~(optional & self.frame[column].isna().to_numpy())
-            ).any():
-                raise self.error(int(wrong.argmax()), column, "where a plain number such as 0.25 belongs")
-        return values
-
-    def flags(self, columns: list[str], default: int) -> np.ndarray:
-        values = np.nan_to_num(self.numbers(columns, optional=True), nan=default)
-        if (wrong := (values != 0) & (values != 1)).any():
-            row, i = np.argwhere(wrong)[0]
-            raise self.error(row, columns[i], "where 0 or 1 belongs")
-        return values > 0
-
-    def order(self) -> None:
-        """Number the episodes, and sort the rows by episode and step."""
-        labels = self.frame["episode"].ffill() if "episode" in self.frame else pd.Series(0, self.frame.index)
-        episodes = pd.factorize(labels, sort=labels.dtype != object)[0]
-        if "episode" in self.frame and "step" in self.frame:
-            steps = self.numbers(["step"])[:, 0]
-            order = np.lexsort((steps, episodes))
-            self.frame, episodes = self.frame.iloc[order], episodes[order]
-            if (broken := (np.diff(episodes) == 0) & (np.diff(steps[order]) != 1)).any():
-                raise self.error(
-                    int(broken.argmax()) + 1, "step", "but an episode's steps must count up by one"
-                )
-        self.frame = self.frame.assign(episode=episodes)
-
-
-def _is_header(line: str) -> bool:
-    return "obs." in line.lower() and "action." in line.lower()
-
-
-def _spec(table: _Table, hints: Hints) -> Spec:
+def _spec(file: Cells, hints: Hints) -> Spec:
     sizes: dict[str, int] = {}
-    for column in table.written:
+    for column in file.table.header:
         if match := re.fullmatch(r"obs\.(.+)\.\d+", column, re.IGNORECASE):
             sizes[match[1]] = sizes.get(match[1], 0) + 1
-    actions = [column for column in table.frame if re.fullmatch(r"action\.\d+", column)]
+    actions = [column for column in file.names if re.fullmatch(r"action\.\d+", column)]
     if not sizes or not actions:
-        raise InputError(f"{table.path} needs columns named obs.<sensor>.<i> and action.<i>, counted from 0.")
+        raise InputError(f"{file.path} needs columns named obs.<sensor>.<i> and action.<i>, counted from 0.")
     sensors = tuple(_sensor(name, sizes[name]) for name in sorted(sizes, key=str.casefold))  # Unity's order
     like, branches = hints.like, hints.branches or (hints.like.branches if hints.like else ())
     continuous = len(actions) - len(branches)
-    if not (like or branches or hints.continuous is not None):
-        values = table.numbers(actions, optional=True)
-        if not ((values < 0) | (values % 1 > 0)).any(0).all():
-            raise InputError(
-                f"{table.path} has actions that may be discrete, and a CSV does not hold branch sizes. "
-                "Add --branches (such as 2,3), --continuous N, or --like with a recording from the scene."
-            )
+    if missing := [f"action.{i}" for i in range(len(actions)) if f"action.{i}" not in actions]:
+        raise InputError(f"{file.path} lacks the column {missing[0]}.")
+    if not (like or branches or hints.continuous is not None or file.are_continuous(actions)):
+        raise InputError(
+            f"{file.path} has actions that may be discrete, and a CSV does not hold branch sizes. "
+            "Add --branches (such as 2,3), --continuous N, or --like with a recording from the scene."
+        )
     if continuous < 0 or hints.continuous not in (None, continuous):
         raise InputError(
-            f"{table.path} has {len(actions)} action columns, which the given actions do not add up to."
+            f"{file.path} has {len(actions)} action columns, which the given actions do not add up to."
         )
-    spec = Spec(hints.behavior or (like.behavior if like else table.path.stem), sensors, continuous, branches)
+    spec = Spec(hints.behavior or (like.behavior if like else file.path.stem), sensors, continuous, branches)
     if not like:
         return spec
-    spec.require_match(str(table.path), like, "the --like recording")
+    spec.require_match(str(file.path), like, "the --like recording")
     named = [
         Sensor(mine.name and theirs.name, theirs.shape, theirs.goal_signal)
         for mine, theirs in zip(sensors, like.without_pilot().sensors, strict=False)

@@ -78,24 +78,28 @@ def convert(
     force: Overwrite = False,
 ) -> None:
     """Turn .demo files into CSV and back, or merge several into one."""
-    from steadyhand.bridge.demo import read_demo, read_each
+    from steadyhand.bridge.demo import read_demo, read_each, survey_demo
     from steadyhand.bridge.recorder import write_demo
-    from steadyhand.bridge.recording import merge
+    from steadyhand.bridge.recording import Rows, in_parts
     from steadyhand.bridge.survey import Survey
-    from steadyhand.bridge.table import Hints, read_csv, write_csv
+    from steadyhand.bridge.table import CsvRecording, Hints, write_csv
 
     write = {".demo": write_demo, ".csv": write_csv}.get(out.suffix.lower())
     if not write:
         raise InputError(f"{out} must end in .demo or .csv.")
     require_new(out, force)
-    hints = Hints(read_demo(like).spec if like else None, behavior, continuous, _sizes(branches))
-    recordings = read_each(
-        inputs, lambda file: read_demo(file) if file.suffix.lower() == ".demo" else read_csv(file, hints)
-    )
-    for line in (line for recording in recordings for line in Survey([recording]).warnings()):
+    hints = Hints(survey_demo(like).spec if like else None, behavior, continuous, _sizes(branches))
+
+    def read(file: Path) -> Rows:
+        return read_demo(file) if file.suffix.lower() == ".demo" else CsvRecording(file, hints)
+
+    recordings = read_each(inputs, read)
+    surveys = [Survey(in_parts([recording])) for recording in recordings]
+    for line in (line for survey in surveys for line in survey.warnings()):
         log.warning(line)
-    write(out, whole := merge(recordings))
-    print(f"Wrote {len(whole)} records in {whole.episodes[-1] + 1} episodes to {out}.")
+    write(out, *recordings)
+    records, episodes = sum(s.records for s in surveys), sum(s.records - s.decisions for s in surveys)
+    print(f"Wrote {records} records in {episodes} episodes to {out}.")
 
 
 def _sizes(text: str | None) -> tuple[int, ...] | None:

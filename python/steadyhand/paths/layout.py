@@ -11,7 +11,8 @@ import pandas as pd
 
 from steadyhand.errors import InputError
 from steadyhand.paths import trips
-from steadyhand.paths.cells import DAY, OWN
+from steadyhand.paths.clocks import OWN
+from steadyhand.paths.dates import DAY
 from steadyhand.paths.grid import (
     MARGIN,
     MOST_CELLS,

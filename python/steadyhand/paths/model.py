@@ -14,7 +14,8 @@ import numpy as np
 
 from steadyhand.errors import InputError
 from steadyhand.files import write_atomically
-from steadyhand.paths.cells import DAILY, DATED, DAY, OWN
+from steadyhand.paths.clocks import DAILY, DATED, OWN
+from steadyhand.paths.dates import DAY
 from steadyhand.paths.features import feature_maps
 from steadyhand.paths.grid import MOST_CELLS, Grid, Plane
 from steadyhand.paths.habit import NO_HABIT, Habit, habit_shapes

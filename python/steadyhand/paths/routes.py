@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from steadyhand.errors import InputError
-from steadyhand.paths.cells import DAY, OWN
+from steadyhand.paths.clocks import OWN
+from steadyhand.paths.dates import DAY
 from steadyhand.paths.habit import NO_HABIT, Memory
 from steadyhand.paths.layout import Duration, read_duration
 from steadyhand.paths.model import PathModel

@@ -1,126 +1,171 @@
-"""A track file's cells, as a column for each role and with line numbers as the index."""
+"""Track files, folders and data frames, each as cells with a column for each role."""
 
-import csv
-import gzip
-import io
-import itertools
+import logging
+import os
 import re
-import warnings
-import zlib
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import IO
 
 import pandas as pd
 
 from steadyhand.errors import InputError
-from steadyhand.paths.columns import EXAMPLE, find_columns
+from steadyhand.paths.cells import text_of
+from steadyhand.paths.clocks import time_of_day
+from steadyhand.paths.columns import EXAMPLE, Cells, clock_of, find_columns, plain, words
+from steadyhand.paths.dates import DAY, OFFSET, offset_seconds
+from steadyhand.paths.markup import READERS, read_points
+from steadyhand.tables import HEAD_LINES, RAGGED, WORKBOOKS, NoTable, Table, find_tables
+from steadyhand.text import kind_of
 
-SEPARATORS = ",;\t| "
-MOST_TITLE_LINES, LONGEST_LINE = 100, 1 << 16
-MOST_ROWS, MOST_GPX_BYTES, CHUNK = 20_000_000, 200 << 20, 20_000
+MOST_ROWS = 20_000_000
 TEXT = ("id", "trip", "group", "date", "visible", "ns", "ew")
-SPARE = 4  # cells past the header's, which may be there if they are empty
-RAGGED = "ragged"  # true where a row has more cells than the header
+USUAL_KINDS, OTHER_KINDS = (".csv", ".tsv", ".gpx"), (".txt", *WORKBOOKS, *READERS)
+
+Rows = Callable[[list[int]], Iterable[pd.DataFrame]]  # numbered columns, of which those given stay text
+
+log = logging.getLogger(__name__)
 
 
-def kind_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+class Sheet:
+    """`name` stands in where the rows have no id."""
+
+    def __init__(
+        self, source: str, header: list[str], rows: Rows, cells: Cells, named: Mapping[str, str]
+    ) -> None:
+        self.source, self.name, self.header, self.rows, self.named = source, source, header, rows, {*named}
+        self.columns = find_columns(header, named, cells)
+        if not self.columns:
+            raise NoTable(f"{source} has no position and time among {header}. Use {EXAMPLE}.")
+        if {"date", "time"} <= self.columns.keys() and not {"date", "time"} <= self.named:
+            self._pair_clocks(cells)
+        self.ahead = 0  # of UTC, in seconds, where only the header says so
+        for column in self.columns.get("time", [])[: "utc" not in self.columns]:
+            zone = re.search(f"(?=UTC|GMT){OFFSET}", header[column].upper())
+            if zone and all(re.search(r":\d\d[\d.]*( ?[AP]M)?$", cell) for cell in cells(column)):
+                self.ahead = offset_seconds(*zone.groups())
+
+    def heading(self, role: str) -> str:
+        """The header of a role's column, if we chose that column and not the user."""
+        return self.header[self.columns[role][0]] if self.columns.get(role) and role not in self.named else ""
+
+    def recast(self, roles: Mapping[str, str | None]) -> None:
+        """Gives a role's column to another role or, for None, gives the role its next best column."""
+        for role, other in roles.items():
+            if other and role in self.columns:
+                self.columns[other] = self.columns.pop(role)
+                self.named.add(other)
+            elif self.heading(role) and (role != "trip" or plain(self.heading(role)) == "track"):
+                self.columns[role].pop(0)
+
+    def chunks(self) -> Iterator[pd.DataFrame]:
+        """A few rows at a time, so that their text is never held all at once."""
+        roles = {role: columns[0] for role, columns in self.columns.items() if columns}
+        letters = {}  # of a hemisphere, as in "Longitude (°W)"
+        for role, axis, plus, minus in (("ew", "lon", "east", "west"), ("ns", "lat", "north", "south")):
+            said = set(words(self.header[roles[axis]])) if axis in roles and role not in roles else set()
+            if said & {minus, minus[0]} and not said & {plus, plus[0]}:
+                letters[role] = minus
+        for chunk in self.rows([column for role, column in roles.items() if role in TEXT]):
+            ragged = {RAGGED: chunk[RAGGED]} if RAGGED in chunk else {}
+            yield pd.DataFrame({role: chunk[column] for role, column in roles.items()} | letters | ragged)
+
+    def _pair_clocks(self, cells: Cells) -> None:
+        """Of a local and a GMT time, the date goes with the one whose midnight it keeps."""
+        (date,), times = self.columns["date"], self.columns["time"]
+        clocks = [clock_of(self.header[column]) for column in (date, times[0], times[-1])]
+        if {*clocks[:2]} == {"local", "utc"} and not re.search(r"\d{4}", "".join(cells(times[0])[:1])):
+            raise InputError(
+                f"{self.source} has its date in {self.header[date]!r} and its time in "
+                f"{self.header[times[0]]!r}, which are on different clocks. Export both on one clock."
+            )
+        if clocks[1:] == ["local", "utc"]:
+            misses = Counter[int]()
+            for chunk in self.rows([date]):
+                changes = (dates := text_of(chunk[date])) != dates.shift(fill_value=dates.iloc[0])
+                for time in times:
+                    midnights = time_of_day(text_of(chunk[time]), self.source).diff().abs() > DAY / 2
+                    misses[time] += (changes != midnights).sum()
+            on_utc = 2 * misses[times[-1]] < misses[times[0]]
+            self.columns |= {"time": times[-1:]} if on_utc else {"time": times[:1], "utc": times[-1:]}
 
 
-def read_sheets(path: Path, named: Mapping[str, str]) -> Iterator[pd.DataFrame]:
-    """A chunk at a time, so that the text of only a few rows is ever held."""
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as raw:
-            file = io.TextIOWrapper(raw, "utf-8-sig", "backslashreplace")
-            yield from [_gpx(file, path)] if kind_of(path) == ".gpx" else _table(file, path, named)
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"{path} could not be read: {cause}. Check the path and the file.") from None
-    except (pd.errors.ParserError, csv.Error) as error:
-        raise InputError(f"{path} is not a regular table ({error}). Save it as CSV UTF-8.") from None
+def sheets_of(sources: list[str | os.PathLike[str] | pd.DataFrame], named: Mapping[str, str]) -> list[Sheet]:
+    files: dict[Path, list[Sheet]] = {}
+    for path in (Path(source) for source in sources if not isinstance(source, pd.DataFrame)):
+        files |= _folder(path, named) if path.is_dir() else {path: _file(path, named)}
+    sheets = [sheet for inside in files.values() for sheet in inside]
+    if len({sheet.name for sheet in sheets}) < len(sheets):
+        for sheet in sheets:
+            sheet.name = sheet.source
+    frames = (source for source in sources if isinstance(source, pd.DataFrame))
+    for number, frame in enumerate(frames, 1):
+        frame = frame.reset_index() if any(frame.index.names) and frame.index.names[0] not in frame else frame
+        sheets.append(_frame(frame.set_axis(pd.RangeIndex(len(frame), name="row")), "The data frame", named))
+        sheets[-1].name = f"frame {number}"
+    return sheets
 
 
-def frame_sheets(frame: pd.DataFrame, named: Mapping[str, str]) -> Iterator[pd.DataFrame]:
-    """A named index counts as a column."""
-    frame = frame.reset_index() if any(frame.index.names) and frame.index.names[0] not in frame else frame
-    if not (roles := find_columns(list(frame), named)):
-        raise InputError(f"The data frame has no position and time among {list(frame)}. Use {EXAMPLE}.")
-    sheet = frame.iloc[:, list(roles.values())].set_axis(list(roles), axis=1)
-    yield sheet.set_axis(pd.RangeIndex(len(sheet), name="row"))
+def _stem(path: Path) -> str:
+    return path.name.rsplit(".", 1 + (path.suffix.lower() == ".gz"))[0]
 
 
-def _gpx(file: IO[str], path: Path) -> pd.DataFrame:
-    import gpxpy.gpx
-
-    if len(text := file.read(MOST_GPX_BYTES)) == MOST_GPX_BYTES:
-        raise InputError(f"{path} is over the {MOST_GPX_BYTES >> 20} MB limit. Split it, or save it as CSV.")
-    try:
-        tracks = gpxpy.parse(text).tracks
-    except (gpxpy.gpx.GPXException, ValueError) as error:
-        raise InputError(f"{path} is not valid GPX ({error}). Export it again, as UTF-8.") from None
-    rows = [
-        (str(number), point.time and point.time.isoformat(), point.longitude, point.latitude)
-        for number, track in enumerate(tracks, 1)
-        for segment in track.segments
-        for point in segment.points
-    ]
-    return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="point"), ["trip", "time", "lon", "lat"])
-
-
-def _layout(lines: list[str], path: Path, named: Mapping[str, str]) -> tuple[int, str, int, dict[str, int]]:
-    """The lines above the first row, the separator, the number of cells in a row, and the roles' indices."""
-    for number, line in enumerate(lines):
-        for separator in sorted(SEPARATORS, key=lambda s: (s == " ", s == ",")):
-            text = line.strip() if separator == " " else line
-            cells = next(csv.reader([text.replace("\0", "")], delimiter=separator, skipinitialspace=True), [])
-            if "\0" not in line and (roles := find_columns(cells, named)):
-                is_row = re.match(r"[-+−]?[.,]?\d", cells[roles.get("lon", roles.get("x", 0))].strip())
-                return number + (not is_row), separator, len(cells), roles
-    first = next((line.strip() for line in lines if line.strip()), None)
-    if first is None:
-        raise InputError(f"{path} is empty. Export the tracks again.")
-    if "\0" in "".join(lines):
-        raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.")
-    wanted = "".join(f" and {name!r}" for name in named.values() if name)
-    raise InputError(
-        f"{path} has no header that names a position and a time{wanted}. It begins {first[:100]!r}. "
-        f"Name the columns, as in {EXAMPLE}."
-    )
+def _folder(folder: Path, named: Mapping[str, str]) -> dict[Path, list[Sheet]]:
+    """A file of a less usual kind may be notes, or a copy of the file beside it with the same name."""
+    inside = sorted(file for file in folder.rglob("[!.~]*") if file.is_file())
+    found = {file: _file(file, named) for file in inside if kind_of(file) in USUAL_KINDS}
+    read, skipped = {file.with_name(_stem(file)) for file in found}, []
+    for file in (file for file in inside if kind_of(file) in OTHER_KINDS and file not in found):
+        try:
+            if file.with_name(_stem(file)) in read:
+                raise NoTable(f"{file} is taken for a copy of the file with the same name.")
+            found[file] = _file(file, named)
+            read.add(file.with_name(_stem(file)))
+        except NoTable as error:
+            skipped.append(str(error))
+    if not found:
+        kinds = ", ".join(dict.fromkeys(USUAL_KINDS + OTHER_KINDS))
+        raise InputError("\n".join(skipped) or f"{folder} holds no track file ({kinds}). Check the path.")
+    for line in skipped:
+        log.warning("Skipped: %s", line)
+    return found
 
 
-def _table(file: IO[str], path: Path, named: Mapping[str, str]) -> Iterator[pd.DataFrame]:
-    lines = list(itertools.islice(iter(lambda: file.readline(LONGEST_LINE), ""), MOST_TITLE_LINES))
-    above, separator, width, roles = _layout(lines, path, named)
-    file.seek(0)
-    for _ in range(above):
-        file.readline()
-    chunks = pd.read_csv(
-        file,
-        sep=r"\s+" if separator == " " else separator,
-        names=range(width + SPARE),
-        dtype={i: str for role, i in roles.items() if role in TEXT},
-        index_col=False,
-        skipinitialspace=True,
-        skip_blank_lines=False,
-        on_bad_lines="warn",
-        low_memory=False,
-        chunksize=CHUNK,
-    )
-    line = above + 1
-    while True:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", pd.errors.ParserWarning)
-            if (chunk := next(chunks, None)) is None:
-                return
-        # pandas leaves out the rows that are wider still. They come back as empty ones, to be counted.
-        left_out = [
-            above + int(n) for w in caught for n in re.findall(r"Skipping line (\d+)", str(w.message))
-        ]
-        numbers = pd.RangeIndex(line, line := line + len(chunk) + len(left_out), name="line")
-        if line > MOST_ROWS:
-            raise InputError(f"{path} has over {MOST_ROWS:,} rows, the limit. Thin it, or split it.")
-        chunk = chunk.set_axis(numbers.difference(left_out)[: len(chunk)]).reindex(numbers)
-        ragged = chunk.iloc[:, width:].notna().any(axis=1) | numbers.isin(left_out)
-        sheet = pd.DataFrame({role: chunk[i] for role, i in roles.items()} | {RAGGED: ragged})
-        yield sheet[ragged | chunk.notna().any(axis=1)]
+def _file(path: Path, named: Mapping[str, str]) -> list[Sheet]:
+    if kind_of(path) in READERS:
+        sheets = [_frame(read_points(path), str(path), {})]
+    else:
+        wanted = "".join(f" and {name!r}" for name in named.values() if name)
+        wanted = f"a position and a time{wanted}. Name the columns, as in {EXAMPLE}."
+        tables = find_tables(path, lambda header: find_columns(header, named), wanted, MOST_ROWS)
+        sheets = [_table(table, named) for table in tables]
+    alike = [sheet for sheet in sheets if sheet.columns == sheets[0].columns]
+    for sheet in (sheet for sheet in sheets if sheet not in alike):
+        log.warning(
+            "Skipped: %s has other columns than the first. Save it as a file of its own.", sheet.source
+        )
+    if len(alike) == 1:
+        alike[0].name = _stem(path)
+    return alike
+
+
+def _table(table: Table, named: Mapping[str, str]) -> Sheet:
+    columns = find_columns(table.header, named)
+    if re.match(r"[-+−]?[.,]?\d", table.header[(columns.get("lon") or columns["x"])[0]]):
+        table.above -= 1  # the columns were named by number, and this is the first row
+    sample = table.sample()
+
+    def cells(column: int) -> list[str]:
+        return [row[column] for row in sample if column < len(row) and row[column]]
+
+    sheet = Sheet(table.source, table.header, table.chunks, cells, named)
+    sheet.name = table.sheet
+    return sheet
+
+
+def _frame(frame: pd.DataFrame, source: str, named: Mapping[str, str]) -> Sheet:
+    def cells(column: int) -> list[str]:
+        return [str(cell) for cell in frame.iloc[:HEAD_LINES, column].dropna()]
+
+    header = [str(name).strip() for name in frame]
+    return Sheet(source, header, lambda _: [frame.set_axis(range(len(header)), axis=1)], cells, named)

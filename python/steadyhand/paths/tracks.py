@@ -5,9 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,10 +13,12 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from steadyhand.errors import InputError
-from steadyhand.paths.cells import DATED, ORDERS, OWN
+from steadyhand.paths.clocks import DATED, OWN
 from steadyhand.paths.columns import Named, named_columns
-from steadyhand.paths.fixes import LABELS, Sheets, read_fixes
-from steadyhand.paths.sheets import frame_sheets, kind_of, read_sheets
+from steadyhand.paths.dates import ORDERS
+from steadyhand.paths.doubts import second_look
+from steadyhand.paths.fixes import LABELS, Fixes, read_fixes
+from steadyhand.paths.sheets import sheets_of
 
 Table: TypeAlias = dict[str, Any]
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -95,7 +95,7 @@ def read_tracks(
     columns: Named | str | None = None,
     date_order: str | None = None,
 ) -> Tracks:
-    """From CSV or GPX files (also gzipped), folders of them, or data frames.
+    """From CSV, workbook, GPX, TCX or KML files (also gzipped), folders of them, or data frames.
 
     `columns` gives roles their columns, by name or by number from 1. `date_order` is dmy, mdy or ymd.
     """
@@ -105,9 +105,28 @@ def read_tracks(
     if order and order not in ORDERS:
         raise InputError(f"--date-order is {date_order!r}. Use {', '.join(ORDERS)}.")
     given = [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
-    read = [read_fixes(*source, order) for source in _sources(given, named)]
-    if not read:
-        raise InputError("No tracks were given. Name a CSV or GPX file, or a folder of them.")
+    if not (sheets := sheets_of(given, named)):
+        raise InputError("No tracks were given. Name a track file, or a folder of them.")
+    source = sheets[0].source + f" and {len(sheets) - 1} more" * (len(sheets) > 1)
+    while True:
+        read = [read_fixes(sheet, order) for sheet in sheets]
+        table, (geographic, clock) = _joined(read), _kind(read)
+        if not (recast := second_look(table, geographic, clock, sheets, source)):
+            break
+        table.clear()
+        for sheet in sheets:
+            sheet.recast(recast)
+    table.pop("z", None)
+    for fixes in read:
+        fixes.report()
+    skipped = sum((fixes.skipped for fixes in read), Counter[str]())
+    if repeated := _sort(table, source):
+        skipped["a repeated time"] = repeated
+        log.warning("Skipped %d fixes of %s that repeat a time.", repeated, source)
+    return Tracks(pd.DataFrame(table, copy=False), geographic, clock, skipped, source)
+
+
+def _kind(read: list[Fixes]) -> tuple[bool, str]:
     kinds = {kind: fixes.source for fixes in read for kind in fixes.kinds}
     if len(kinds) > 1:
         told = (
@@ -115,37 +134,15 @@ def read_tracks(
             for kind, s in kinds.items()
         )
         raise InputError(f"{', but '.join(told)}. Use tracks of one kind together.")
-    # Column by column, here and in sorting, so that the fixes are never held twice.
+    return kinds.popitem()[0]
+
+
+def _joined(read: list[Fixes]) -> Table:
+    """Column by column, here and in sorting, so that the fixes are never held twice."""
     parts = [part for fixes in read for part in fixes.parts]
     table = {name: union_categoricals([part.pop(name) for part in parts], True) for name in LABELS}
-    table |= {name: np.concatenate([part.pop(name) for part in parts]) for name in ("time", "x", "y")}
-    source = read[0].source + f" and {len(read) - 1} more" * (len(read) > 1)
-    skipped = sum((fixes.skipped for fixes in read), Counter[str]())
-    if repeated := _sort(table, source):
-        skipped["a repeated time"] = repeated
-        log.warning("Skipped %d fixes of %s that repeat a time.", repeated, source)
-    return Tracks(pd.DataFrame(table, copy=False), *kinds.popitem()[0], skipped, source)
-
-
-def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    inside = sorted(file for file in path.rglob("[!.~]*") if file.is_file())
-    for kinds in ((".csv", ".tsv", ".gpx"), (".txt",)):
-        if files := [file for file in inside if kind_of(file) in kinds]:
-            return files
-    raise InputError(f"{path} holds no .csv, .tsv, .txt or .gpx file. Check the path.")
-
-
-def _sources(sources: list[Source], named: dict[str, str]) -> Iterator[tuple[Sheets, str, str]]:
-    """Each with its name for messages, and a name for tracks that have no id."""
-    files = dict.fromkeys(f for s in sources if not isinstance(s, pd.DataFrame) for f in _files(Path(s)))
-    names = {file: file.name.rsplit(".", 1 + (file.suffix.lower() == ".gz"))[0] for file in files}
-    distinct = len(set(names.values())) == len(names)
-    for file, name in names.items():
-        yield partial(read_sheets, file, named), str(file), name if distinct else str(file)
-    for number, frame in enumerate((s for s in sources if isinstance(s, pd.DataFrame)), 1):
-        yield partial(frame_sheets, frame, named), "The data frame", f"frame {number}"
+    names = [name for name in ("time", "x", "y", "z") if all(name in part for part in parts)]
+    return table | {name: np.concatenate([part.pop(name) for part in parts]) for name in names}
 
 
 def _length(table: Table) -> float:
