@@ -14,7 +14,10 @@ from steadyhand.training import checkpoints
         ({"demo_path": None}, {}, "demo_path is missing"),
         ({"demo_path": "nowhere.demo"}, {}, "nowhere.demo could not be read"),
         ({"beta": 0.1}, {}, "beta"),
-        ({"batch_size": "many"}, {}, "many"),
+        ({"batch_size": "many"}, {}, "behaviors.Lander.hyperparameters.batch_size: 'many'"),
+        ({"goal_indices": 3}, {}, "hyperparameters.goal_indices: 3 .* Write a list"),
+        ({}, {"max_steps": "soon", "time_horizon": [1]}, "Lander.max_steps: 'soon'"),
+        ({}, {"network_settings": 3}, "Lander.network_settings: 3"),
         ({"scene": None, "goal_indices": [6]}, {}, "indices from 0 to 5"),
         ({}, {"network_settings": {"memory": {"memory_size": 8}}}, "cannot honour network_settings.memory"),
         ({}, {"reward_signals": {"curiosity": {}}}, "cannot honour reward_signals"),
@@ -31,9 +34,31 @@ def test_settings_that_cannot_be_honoured_stop_the_run_before_it_writes(
     assert not (tmp_path / "results").exists()
 
 
+@pytest.mark.parametrize(
+    ("behaviors", "cause"),
+    [
+        ("  A: {trainer_type: split_ppo}\n  A: {trainer_type: split_ppo}", "A twice, on lines 2 and 3"),
+        ("  A: {trainer_type: split_ppo, max_steps: 5, max_steps: 6}", "max_steps twice"),
+        ("  ../../up: {trainer_type: split_ppo}", "outside the run's folder"),
+        ("  /up: {trainer_type: split_ppo}", "outside the run's folder"),
+    ],
+)
+def test_a_config_that_says_two_things_or_leads_elsewhere_is_refused(tmp_path, behaviors, cause):
+    (config := tmp_path / "config.yaml").write_text(f"behaviors:\n{behaviors}")
+    with pytest.raises(InputError, match=cause):
+        cli("train", config, "--scene=paddle", "--results-dir", tmp_path / "a" / "b")
+
+
+def test_an_output_that_cannot_be_written_is_refused_before_any_work(tmp_path):
+    (tmp_path / "file").touch()
+    for out, cause in ((tmp_path / "file" / "birds.npz", "could not be written"), (tmp_path, "is a folder")):
+        with pytest.raises(InputError, match=cause):
+            cli("paths", "fit", tmp_path / "not yet read.csv", "--out", out, "--force")
+
+
 def test_checkpoints_are_pruned_checked_and_run_no_code(tmp_path):
     for step in (5, 100, 20):
-        checkpoints.save(tmp_path, step, 2, {"size": 1}, {"step": step})
+        checkpoints.write(tmp_path, checkpoints.packed({"size": 1}, {"step": step}), step, 2)
     assert [path.stem.rpartition("-")[2] for path in checkpoints.numbered(tmp_path)] == ["20", "100"]
     latest = tmp_path / checkpoints.LATEST
     assert checkpoints.load(latest, {"size": 1}) == {"step": 20}

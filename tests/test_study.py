@@ -12,7 +12,7 @@ from steadyhand.bridge.recorder import write_demo
 from steadyhand.bridge.recording import Recording
 from steadyhand.core.spec import Sensor, Spec
 from steadyhand.errors import InputError
-from steadyhand.training.study import signed_rank_p
+from steadyhand.training.study import read_study, signed_rank_p
 
 SPEC = Spec("<i>Own</i>", (Sensor("VectorSensor_size1", (1,)),), continuous=1).with_pilot()
 MODEL = Path(__file__).parents[1] / "unity/com.steadyhand.assist/Samples~/Lander/Lander.onnx"
@@ -96,6 +96,34 @@ def test_a_study_that_cannot_be_paired_says_why(tmp_path, file, cause):
     with pytest.raises(InputError, match=cause):
         evaluate(tmp_path / "study")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("layout", "people"),
+    [
+        ("novices/p1 novices/p2 experts/p4", "p1 p2 p4"),
+        ("all/novices/Ana all/novices/Ben all/experts/Cy all/experts/Di", "Ana Ben Cy Di"),
+        ("june/Ana june/Ben", "Ana Ben"),
+        ("novices/p1 experts/p1", "novices/p1 experts/p1"),
+        ("day1/p1 day1/p2 day2/p1", "p1 p2"),
+        ("Ana/2024-06-01 Ana/2024-06-02 Ben/easy Ben/hard Cy/easy Cy/hard", "Ana Ben Cy"),
+        ("p1/Monday p1/headset p2/desk", "p1 p2"),
+    ],
+)
+def test_groups_and_sessions_are_not_participants(tmp_path, layout, people):
+    for folder in layout.split():
+        write_play(tmp_path / folder / "play.demo", [(-1, -1), (0.5, 1)])
+    assert set(read_study(tmp_path, None).pairs("return").index) == set(people.split())
+
+
+@pytest.mark.parametrize(
+    ("layout", "cause"), [("a/1/x a/2/x b/1/x b/2/x", "as p1 or as session1"), ("all/p1 all/p2", "p1 and p2")]
+)
+def test_a_layout_that_leaves_the_participants_open_is_refused(tmp_path, layout, cause):
+    for file in layout.split():
+        write_play(tmp_path / f"{file}.demo", [(-1, -1), (0.5, 1)])
+    with pytest.raises(InputError, match=cause):
+        read_study(tmp_path, None)
 
 
 def test_the_signed_rank_test_is_scipys_with_ties():

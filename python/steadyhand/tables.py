@@ -22,6 +22,7 @@ SEPARATORS = ";\t|,"
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 MOST_WORKBOOK_BYTES = 200 << 20
 HEAD_LINES, LONGEST_LINE = 300, 1 << 20  # in which the header is looked for
+SAMPLE_ROWS = 50
 CHUNK_ROWS, CHUNK_CELLS = 20_000, 2_000_000
 SPARE = 4  # cells past the header's, which may be there if they are empty
 RAGGED = "ragged"  # true where a row has more cells than the header
@@ -44,7 +45,9 @@ class Table:
 
     def sample(self) -> list[list[str]]:
         """The first rows."""
-        return [_cells(line, self.separator) for line in _head(self.open)[self.above :]]
+        return [
+            _cells(line, self.separator) for line in _head(self.open, self.above + SAMPLE_ROWS)[self.above :]
+        ]
 
     def chunks(self, text_columns: Iterable[int] = ()) -> Iterator[pd.DataFrame]:
         """The rows that are not empty, by line number, with numbered columns and `RAGGED`."""
@@ -67,11 +70,12 @@ class Table:
             )
             for chunk, left_out in self._parsed(reader):
                 lines = pd.RangeIndex(line, line := line + len(chunk) + len(left_out), name="line")
-                chunk = chunk.set_axis(lines.difference(left_out)[: len(chunk)]).reindex(lines)
-                ragged = chunk.iloc[:, width:].notna().any(axis=1) | lines.isin(left_out)
-                chunk = pd.concat([chunk.iloc[:, :width], ragged.rename(RAGGED)], axis=1)
-                if (filled := ragged | chunk.iloc[:, :width].notna().any(axis=1)).any():
-                    yield chunk[filled]
+                chunk.index = lines.difference(left_out)[: len(chunk)]
+                chunk = chunk.reindex(lines) if left_out else chunk
+                filled = chunk.notna().to_numpy()
+                ragged = filled[:, width:].any(1) | lines.isin(left_out)
+                if (kept := ragged | filled.any(1)).any():
+                    yield chunk.iloc[:, :width].assign(**{RAGGED: ragged})[kept]
 
     def _parsed(
         self, reader: Callable[[], Iterator[pd.DataFrame]]
@@ -99,7 +103,7 @@ def find_tables(
     sheets = _sheets(path) if kind_of(path) in WORKBOOKS else {"": TextFile(path, most_rows).open}
     tables, seen = [], []
     for sheet, opener in sheets.items():
-        lines = _head(opener)
+        lines = _head(opener, HEAD_LINES)
         seen += [line for line in lines if line.strip()]
         # Spaces come last, or a title's words would pass for a header.
         for separators in (SEPARATORS, " "):
@@ -124,9 +128,9 @@ def in_ascii(numbers: pd.Series) -> pd.Series:
     return plain.str.replace(r"^\((.*)\)$|^(.*)-$", r"-\1\2", regex=True)
 
 
-def _head(opener: Opener) -> list[str]:
+def _head(opener: Opener, count: int) -> list[str]:
     with opener() as file:
-        lines = islice(iter(partial(file.readline, LONGEST_LINE), ""), HEAD_LINES)
+        lines = islice(iter(partial(file.readline, LONGEST_LINE), ""), count)
         return [line.rstrip("\n") for line in lines]
 
 

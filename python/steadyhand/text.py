@@ -32,7 +32,7 @@ def open_bytes(path: Path) -> Iterator[Any]:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path} could not be read: {cause}. Check the path and the file.") from None
     except UnicodeError:
-        raise InputError(f"{path} is not text in one known encoding. Save it as CSV UTF-8.") from None
+        raise InputError(f"{path} is not text in one known encoding. Save it as UTF-8.") from None
 
 
 class TextFile:

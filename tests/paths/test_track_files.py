@@ -285,7 +285,7 @@ TWO_BIRDS = CLEAN.drop(columns="id").assign(
         ("", "is empty"),
         ("lon,lat,time\n", "holds no fixes"),
         (written(header=False), "--columns"),
-        (b"\x89PNG\0\0\0" * 9, "CSV UTF-8"),
+        (b"\x89PNG\0\0\0" * 9, "not text"),
         (written(time="%Y-%m-%d %H:%M IST"), "line 2, and IST names no single offset"),
         (written(time="%Y-%m-%d %H:%M Europe/Berlin"), "Europe/Berlin names no single offset"),
         (written(on_two_clocks(9, 9, Date="Local Date").drop(columns="Local Time")), "different clocks"),

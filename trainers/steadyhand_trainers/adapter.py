@@ -1,15 +1,17 @@
 """mlagents-learn's Trainer and Policy, as thin covers for a Steadyhand run."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from mlagents.torch_utils import default_device, torch
 from mlagents.trainers.action_info import ActionInfo
 from mlagents.trainers.behavior_id_utils import BehaviorIdentifiers, get_global_agent_id
+from mlagents.trainers.cli_utils import StoreConfigFile
 from mlagents.trainers.policy import Policy
 from mlagents.trainers.settings import NetworkSettings, TrainerSettings
 from mlagents.trainers.trainer import Trainer
@@ -18,12 +20,16 @@ from mlagents_envs.base_env import ActionTuple, BehaviorSpec, DecisionSteps, Obs
 
 from steadyhand.core.reports import Reports
 from steadyhand.core.spec import Sensor, Spec
-from steadyhand.errors import InputError
+from steadyhand.errors import InputError, never_sent
 from steadyhand.logs import show_logs
-from steadyhand_trainers.settings import make_plan
+from steadyhand.signals import stop_as_on_ctrl_c
+from steadyhand_trainers.checks import require_folder_name
+from steadyhand_trainers.settings import TRAINER_TYPES, make_plan
 
 if TYPE_CHECKING:
     from steadyhand.training.run import Run
+
+log = logging.getLogger("steadyhand.adapter")
 
 
 @contextmanager
@@ -35,6 +41,16 @@ def _ours() -> Iterator[None]:
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         raise SystemExit(2) from None
+
+
+def _configured() -> list[str]:
+    """The config's behaviors for our trainers. Reading it again also finds repeated keys."""
+    from steadyhand_trainers.config_file import read_yaml
+
+    path = getattr(StoreConfigFile, "trainer_config_path", None)
+    config = read_yaml(Path(path)) if path else {}
+    default, behaviors = config.get("default_settings") or {}, config.get("behaviors") or {}
+    return [name for name, own in behaviors.items() if (default | own).get("trainer_type") in TRAINER_TYPES]
 
 
 class StreamPolicy(Policy):
@@ -79,6 +95,8 @@ class StreamPolicy(Policy):
 
 
 class RunTrainer(Trainer):
+    started: ClassVar[list[str]] = []  # behaviors
+
     def __init__(
         self,
         behavior_name: str,
@@ -91,9 +109,13 @@ class RunTrainer(Trainer):
     ) -> None:
         super().__init__(behavior_name, trainer_settings, training, load, artifact_path, reward_buff_cap)
         show_logs()
+        stop_as_on_ctrl_c()
         with _ours():
+            require_folder_name(behavior_name)
+            self.configured = _configured()
             self.plan = make_plan(Path(artifact_path), trainer_settings, seed, load, not training)
         self.run: Run | None = None
+        self.started.append(behavior_name)
 
     @staticmethod
     def get_trainer_name() -> str:
@@ -139,3 +161,7 @@ class RunTrainer(Trainer):
         if self.run:
             with _ours():
                 self.run.save()
+        # ML-Agents makes no trainer for such a behavior, and an error here would leave the others unsaved.
+        unsent = [name for name in self.configured if name not in self.started]
+        if unsent and self.brain_name == self.started[-1]:
+            log.error("%s", never_sent(unsent, self.started))

@@ -1,6 +1,7 @@
 """Checks of a behavior's settings that all trainer types share."""
 
 from collections.abc import Collection
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from mlagents.trainers.settings import EncoderType, RewardSignalSettings, RewardSignalType, TrainerSettings
@@ -13,6 +14,16 @@ MOST_UNITS, MOST_LAYERS = 2048, 16
 def word(text: str | None) -> str | None:
     """A choice as people type it."""
     return text.strip().lower() or None if text else None
+
+
+def require_folder_name(behavior: str) -> None:
+    """Its results go to a folder of that name."""
+    path = PureWindowsPath(behavior)  # which takes both kinds of slash
+    if path.root or Path(behavior).drive or ".." in path.parts or not path.name or "\0" in behavior:
+        raise InputError(
+            f"The behavior name {behavior!r} would put its results outside the run's folder. Rename it in "
+            "the config and in Behavior Parameters."
+        )
 
 
 class Checks:

@@ -7,7 +7,6 @@ from typing import Any
 
 import attr
 import torch
-import yaml
 from mlagents.plugins.trainer_type import register_trainer_plugins
 from mlagents.trainers.directory_utils import setup_init_path, validate_existing_directories
 from mlagents.trainers.exception import TrainerConfigError, TrainerError
@@ -16,21 +15,12 @@ from mlagents_envs import logging_util
 
 from steadyhand.errors import InputError
 from steadyhand.training.driver import Driver
+from steadyhand_trainers.checks import require_folder_name
+from steadyhand_trainers.config_file import culprit, read_config
 from steadyhand_trainers.settings import TRAINER_TYPES, make_plan, read_settings
 
-
-def read_config(path: Path) -> dict[str, Any]:
-    try:
-        config = yaml.safe_load(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path} could not be read: {error.strerror}. Check the path.") from None
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from None
-    if not isinstance(config, dict) or not config.get("behaviors"):
-        raise InputError(
-            f"{path} has no `behaviors` section. Add one, with the name from Behavior Parameters."
-        )
-    return config
+__all__ = ["check_config", "make_driver", "read_config", "read_options"]
+UNNAMED = (ValueError, TypeError, AttributeError, LookupError, ArithmeticError)  # faults that name no key
 
 
 def _structured(config: dict[str, Any], source: str, flags: dict[str, dict[str, Any]]) -> RunOptions:
@@ -41,14 +31,33 @@ def _structured(config: dict[str, Any], source: str, flags: dict[str, dict[str, 
         raise InputError(
             f"{source} has the unknown section {unknown[0]}. Check its spelling and indentation."
         )
-    config = copy.deepcopy(config)
-    try:
+
+    def structure(config: dict[str, Any]) -> RunOptions:
+        config = copy.deepcopy(config)
         for section, values in flags.items():
             config[section] = (config.get(section) or {}) | {k: v for k, v in values.items() if v is not None}
-        options = RunOptions.from_dict(config)
-    except (TrainerConfigError, TrainerError, ValueError, TypeError, AttributeError) as error:
+        return RunOptions.from_dict(config)
+
+    def fault(config: dict[str, Any]) -> str:
+        try:
+            structure(config)
+        except (TrainerConfigError, TrainerError, *UNNAMED) as error:
+            return repr(error)
+        return ""
+
+    try:
+        options = structure(config)
+    except (TrainerConfigError, TrainerError) as error:
         raise InputError(f"{source} cannot be used: {error}") from None
+    except UNNAMED as error:
+        fix = (
+            "Write a list, as in [0, 1]"
+            if "not iterable" in str(error)
+            else "Check its value and indentation"
+        )
+        raise InputError(f"{source} cannot use {culprit(config, fault)} ({error}). {fix}.") from None
     for name, trainer in options.behaviors.items():
+        require_folder_name(str(name))
         if trainer.trainer_type not in TRAINER_TYPES:
             raise InputError(
                 f"{source} trains {name} with {trainer.trainer_type}. Use mlagents-learn for stock trainers."

@@ -37,7 +37,7 @@ class EveryGoal:
 
     def __init__(self, world: World) -> None:
         # Placing by product and sum keeps the graph free of shapes computed at run time.
-        self.place = torch.eye(world.state_size, world.state_size + world.goals.shape[1])
+        self.place = torch.cat([torch.eye(world.state_size), world.goal_drift], 1)
         self.goals = torch.nn.functional.pad(world.goals, (world.state_size, 0))
 
     def __call__(self, state: Tensor) -> Tensor:

@@ -185,7 +185,7 @@ class LearnedGround(Ground):
             for _ in range(WORLD_HEAD_START):
                 self.world_optimizer.step(world.loss(self.replay.sample(size)), rate)
         if not self.calibrated or (self.updates % SURVEY_EVERY == 0 and progress < 0.5):
-            world.survey(self.replay.sample(4096))
+            self._survey(self.replay.sample(4096))
         self.calibrated, self.updates = True, self.updates + 1
         steps, stats = self.replay.sample(size), {}
         if self.updates % 2:
@@ -203,6 +203,17 @@ class LearnedGround(Ground):
             wanted = target(self.value, self.value.q(x, physics, surprise))
         error = improve(self.value, self.optimizer, (x, physics, wanted), rate, fine=False)
         return stats | {"Losses/Value Loss": error}
+
+    def _survey(self, steps: Steps) -> None:
+        self.world.survey(steps)
+        needs_goals = self.settings.transfer != "next_state" or self.settings.calibrate == "online"
+        if not self.world.find_goals(steps) and needs_goals:
+            raise InputError(
+                "The scene's goal keeps changing in a way that its other observations do not explain, as an "
+                "offset in the agent's own frame does, so goals cannot be listed. Observe the goal and the "
+                "agent's position along the world's axes, or use transfer: next_state with recordings, or "
+                "trainer_type: copilot."
+            )
 
     def constraints(self) -> Tensor:
         return self.replay.all().x

@@ -1,9 +1,12 @@
 """Any scene's dynamics, rewards and endings, learned from its steps, and how a person may misjudge them."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
 from steadyhand.beliefs.replay import Steps
+from steadyhand.copilot.goals import Goals
 from steadyhand.core.options import Options
 from steadyhand.people.soft_value import mlp
 from steadyhand.scenes.scene import Outcome
@@ -13,6 +16,7 @@ HIDDEN = 64
 INERTIA_DECISIONS = 20
 DRIVEN_SHARE = 0.2
 MAX_GOALS = 12
+STILL = 1e-3  # of the goals' spread, in a decision
 
 
 class LearnedWorld(World):
@@ -58,8 +62,22 @@ class LearnedWorld(World):
             "driven": torch.zeros(size),
             "reward_scale": torch.ones(()),
             "goals": torch.zeros(1, goal_size),
+            "goal_drift": torch.zeros(state_size, goal_size),
         }.items():
             self.register_buffer(name, tensor)
+        self.relative = False  # whether there is any drift
+
+    def _load_from_state_dict(self, saved: dict[str, Tensor], prefix: str, *rest: Any) -> None:
+        """A checkpoint without a drift has goals that stay put."""
+        self.relative = bool(saved.setdefault(f"{prefix}goal_drift", torch.zeros_like(self.goal_drift)).any())
+        super()._load_from_state_dict(saved, prefix, *rest)
+
+    def _with_goal(self, change: Tensor) -> Tensor:
+        """A relative goal follows the state's change exactly, also under a belief."""
+        if not self.relative:
+            return change
+        moved = change[..., : self.state_size]
+        return torch.cat([moved, moved @ self.goal_drift], -1)
 
     def features(self, x: Tensor) -> Tensor:
         return ((x - self.middle) / self.spread).clamp(-8, 8)
@@ -75,7 +93,7 @@ class LearnedWorld(World):
         speed, drift, inertia, gains = physics.unsqueeze(-2).split([1, 1, 1, len(self.gain_of)], -1)
         x = x.unsqueeze(-2)
         passive = passive + self.driven * ((drift - 1) * passive + inertia.log() / INERTIA_DECISIONS * x)
-        return x + speed * (passive + (self.uses * (gains @ self.gain_of)) @ effects)
+        return x + self._with_goal(speed * (passive + (self.uses * (gains @ self.gain_of)) @ effects))
 
     def outcomes(self, after: Tensor) -> Outcome:
         potential, going_on, ending, logit = self.judge(self.features(after)).unbind(-1)
@@ -90,7 +108,8 @@ class LearnedWorld(World):
     def surprise(self, steps: Steps) -> Tensor:
         """What really happened, less what the model expected. [N, D]."""
         passive, effects = self._parts(steps.x)
-        return steps.after - steps.x - (passive + self._settings(steps.choice)[:, None] @ effects)[:, 0]
+        expected = (passive + self._settings(steps.choice)[:, None] @ effects)[:, 0]
+        return steps.after - steps.x - self._with_goal(expected)
 
     def loss(self, steps: Steps) -> Tensor:
         """Robust errors, so that a rare collision does not bend the model of free motion."""
@@ -136,11 +155,24 @@ class LearnedWorld(World):
 
     @torch.no_grad()
     def survey(self, steps: Steps) -> None:
-        """Find the driven values and the goals."""
+        """Find the driven values."""
         _, effects = self._parts(steps.x)
         share = effects.abs().median(0).values.amax(0) / self.change_scale.clamp(min=1e-9)
         self.driven = ((share > DRIVEN_SHARE) & (torch.arange(len(share)) < self.state_size)).float()
-        self.goals = _spread_out(steps.x[:, self.state_size :])
+
+    @torch.no_grad()
+    def find_goals(self, steps: Steps) -> bool:
+        """Says whether they can be listed: whether they stay put, but for their drift with the state."""
+        if self.feature_size == self.state_size:
+            return True
+        goals = Goals(self.state_size, self.feature_size - self.state_size)
+        with torch.random.fork_rng([]):
+            goals.survey(steps.x, steps.after, firsts=steps.x)
+        anchors = goals.anchor(steps.x)
+        self.goal_drift, self.relative = goals.drift, bool(goals.drift.any())
+        self.goals = _spread_out(goals.listed if self.relative and goals.count else anchors)
+        wander = ((goals.anchor(steps.after) - anchors).abs() / goals.spread).amax(1)
+        return self.relative or bool(goals.count) or bool(wander.quantile(0.9) < STILL)
 
 
 def _spread_out(goals: Tensor) -> Tensor:

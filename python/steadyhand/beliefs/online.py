@@ -57,6 +57,7 @@ class OnlineSoftQ(ValueLearner):
         x = self.ground.typical(min(SITUATIONS, MOST_CHANCES // (KINDS * world.options.valid.numel())))
         # The posterior also asks what each kind would do here for a goal that is not theirs.
         x[::2, world.state_size :] = world.goals[torch.randint(len(world.goals), (len(x[::2]),))]
+        x[::2, world.state_size :] += x[::2, : world.state_size] @ world.goal_drift
         misguided = self.ground.beliefs(KINDS - len(CORRECT_NOISES), seed=0)
         physics = torch.cat([torch.ones(len(CORRECT_NOISES), len(world.physics)), misguided])
         noise = torch.tensor([*CORRECT_NOISES, *[MISGUIDED_NOISE] * len(misguided)])

@@ -18,7 +18,7 @@ from steadyhand.bridge.recording import Recording, Rows, in_parts
 from steadyhand.core.reports import Reports
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
-from steadyhand.files import write_atomically
+from steadyhand.files import require_writable, write_atomically
 
 VARINT_STEPS = [0, 1 << 7, 1 << 14, 1 << 21, 1 << 28]  # numbers between two of these take as many bytes
 
@@ -48,9 +48,7 @@ class Recorder:
 
     def __init__(self, path: Path, spec: Spec) -> None:
         self.path, self.spec, self.records, self.ended, self.reward = path, spec, 0, 0, 0.0
-        probe = path.with_name(f".{path.name}.{os.getpid()}.probe")
-        write_atomically(probe, b"")  # nobody should play first, and then hear that it cannot be kept
-        probe.unlink()
+        require_writable(path)
 
     def add(self, report: Reports, before: np.ndarray) -> None:
         """One report, with the action [1, A] that led to it: zeros at an episode's start."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from steadyhand.errors import InputError
+from steadyhand.files import require_writable
 from steadyhand.scenes import SCENES
 
 MAX_EPISODES = 100_000
@@ -28,6 +29,7 @@ PERSON_HELP = (
 
 
 def require_new(path: Path, force: bool) -> None:
+    require_writable(path)
     if path.exists() and not force:
         raise InputError(f"{path} already exists. Choose another name, or add --force to replace it.")
 

@@ -12,6 +12,7 @@ from steadyhand.cli.train import train
 from steadyhand.cli.tune import tune
 from steadyhand.errors import Disconnected, InputError
 from steadyhand.logs import show_logs
+from steadyhand.signals import stop_as_on_ctrl_c
 
 app = typer.Typer(
     help="Learns how a person steers, then helps them steer.",
@@ -27,6 +28,7 @@ app.add_typer(paths.app, name="paths")
 
 def main() -> None:
     show_logs()
+    stop_as_on_ctrl_c()
     try:
         app(prog_name="steadyhand")
     except (InputError, Disconnected) as error:

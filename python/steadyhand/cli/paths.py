@@ -19,7 +19,7 @@ app = Typer(help="Predict routes from GPS or planar tracks.", no_args_is_help=Tr
 ENDINGS = (".png", ".csv", ".geojson", ".json")
 
 Files = Annotated[
-    list[Path], Argument(metavar="TRACKS...", help="CSV or GPX files, also gzipped, or folders.")
+    list[Path], Argument(metavar="TRACKS...", help="CSV, xlsx, GPX, TCX or KML files, or folders.")
 ]
 Model = Annotated[Path, Argument(help="A file that `paths fit` wrote.")]
 Columns = Annotated[

@@ -57,12 +57,15 @@ def is_time_of_day(text: str) -> bool:
 
 def time_of_day(text: pd.Series, source: str) -> pd.Series:
     """Seconds since midnight, also past 24 hours."""
-    seconds = moments("1970-01-01 " + text, None, source).where(text != "")
-    late = text[seconds.isna()]
-    late = late[late.str.fullmatch(ELAPSED)]
-    return seconds.fillna(
-        pd.to_timedelta(late.mask(late.str.count(":") == 1, late + ":00")).dt.total_seconds()
+    seconds = since_1970(
+        pd.to_datetime("1970-01-01 " + text, format="%Y-%m-%d %H:%M:%S", utc=True, errors="coerce")
     )
+    if len(rest := text[seconds.isna()].replace("", None).dropna()):
+        seconds = seconds.fillna(moments("1970-01-01 " + rest, None, source))
+        late = rest[rest.str.fullmatch(ELAPSED)]
+        late = pd.to_timedelta(late.mask(late.str.count(":") == 1, late + ":00"), errors="coerce")
+        seconds = seconds.fillna(late.dt.total_seconds())
+    return seconds
 
 
 def _with_time(
@@ -102,7 +105,7 @@ def _sample(cells: pd.Series, size: int) -> pd.Series:
 
 
 def _mostly(cells: pd.Series, pattern: str) -> bool:
-    return _sample(cells, 500).str.fullmatch(pattern).mean() > 0.5
+    return _sample(cells, 100).str.fullmatch(pattern).mean() > 0.5
 
 
 def _with_time_of_day(

@@ -15,7 +15,7 @@ from steadyhand.paths.clocks import time_of_day
 from steadyhand.paths.columns import EXAMPLE, Cells, clock_of, find_columns, plain, words
 from steadyhand.paths.dates import DAY, OFFSET, offset_seconds
 from steadyhand.paths.markup import READERS, read_points
-from steadyhand.tables import HEAD_LINES, RAGGED, WORKBOOKS, NoTable, Table, find_tables
+from steadyhand.tables import RAGGED, SAMPLE_ROWS, WORKBOOKS, NoTable, Table, find_tables
 from steadyhand.text import kind_of
 
 MOST_ROWS = 20_000_000
@@ -165,7 +165,7 @@ def _table(table: Table, named: Mapping[str, str]) -> Sheet:
 
 def _frame(frame: pd.DataFrame, source: str, named: Mapping[str, str]) -> Sheet:
     def cells(column: int) -> list[str]:
-        return [str(cell) for cell in frame.iloc[:HEAD_LINES, column].dropna()]
+        return [str(cell) for cell in frame.iloc[:SAMPLE_ROWS, column].dropna()]
 
     header = [str(name).strip() for name in frame]
     return Sheet(source, header, lambda _: [frame.set_axis(range(len(header)), axis=1)], cells, named)

@@ -19,6 +19,7 @@ class World(nn.Module, ABC):
     state_size: int
     feature_size: int
     goals: Tensor  # [goals, D − state_size]
+    goal_drift: Tensor  # [state_size, D − state_size]: in a state, a goal reads goal + state @ goal_drift
     reward_scale: Tensor  # the size of an episode's stakes
     temperature: float  # τ, as a share of that: how much worse an action must be to be e times less likely
     move_scale: Tensor  # [state_size], what counts as a unit of change
@@ -47,6 +48,7 @@ class KnownWorld(World):
         x = scene.anywhere(256, torch.Generator().manual_seed(0))
         self.feature_size = scene.features(x).shape[-1]
         self.goals = torch.tensor(scene.goals)
+        self.goal_drift = torch.zeros(self.state_size, self.goals.shape[1])
         self.reward_scale = torch.tensor(scene.reward_scale)
         change = self.moves(x, torch.ones(len(self.physics))) - x[:, None]
         self.move_scale = change[..., : self.state_size].abs().mean((0, 1))

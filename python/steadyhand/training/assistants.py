@@ -8,6 +8,7 @@ from steadyhand.training.job import Job, Plan
 
 class AssistantJob(Job):
     unfinished = "passes the person's input through"
+    may_pass_through = True
     shared_settings: tuple[str, ...] = ("hidden_units", "num_layers")
 
     def __init__(self, plan: Plan, spec: Spec) -> None:

@@ -15,22 +15,34 @@ FORMAT_VERSION = 1
 LATEST = "checkpoint.pt"  # the name that --initialize-from looks for
 
 
-def save(folder: Path, step: int, keep: int, identity: dict[str, Any], state: dict[str, Any]) -> None:
+def packed(identity: dict[str, Any], state: dict[str, Any]) -> bytes:
     """`identity` is whatever another run must share to make sense of `state`."""
     file = io.BytesIO()
     torch.save({"steadyhand_format_version": FORMAT_VERSION, "identity": identity, "state": state}, file)
-    write_atomically(folder / LATEST, file.getvalue())
-    write_atomically(folder / f"{folder.name}-{step}.pt", file.getvalue())
+    return file.getvalue()
+
+
+def write(folder: Path, checkpoint: bytes, step: int | None, keep: int) -> None:
+    """As the latest and, given a step, also as a numbered one."""
+    for path in dict.fromkeys([folder / LATEST, named(folder, step)]):
+        write_atomically(path, checkpoint)
     if keep > 0:
         for old in numbered(folder)[:-keep]:
             old.unlink()
 
 
+def named(folder: Path, step: int | None) -> Path:
+    return folder / (LATEST if step is None else f"{folder.name}-{step}.pt")
+
+
+def steps(folder: Path) -> dict[int, Path]:
+    pattern = re.compile(re.escape(folder.name) + r"-(\d+)\.pt")
+    return {int(match[1]): path for path in folder.glob("*.pt") if (match := pattern.fullmatch(path.name))}
+
+
 def numbered(folder: Path) -> list[Path]:
     """Oldest first."""
-    pattern = re.compile(re.escape(folder.name) + r"-(\d+)\.pt")
-    steps = {path: int(match[1]) for path in folder.glob("*.pt") if (match := pattern.fullmatch(path.name))}
-    return sorted(steps, key=steps.__getitem__)
+    return [path for _, path in sorted(steps(folder).items())]
 
 
 def load(path: Path, identity: dict[str, Any]) -> dict[str, Any]:

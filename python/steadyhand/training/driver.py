@@ -24,7 +24,7 @@ from mlagents_envs.side_channel.stats_side_channel import StatsSideChannel
 from steadyhand.bridge.player import configure
 from steadyhand.bridge.wire import Connection
 from steadyhand.core.spec import MAX_AGENTS, Spec
-from steadyhand.errors import InputError, Stopped
+from steadyhand.errors import InputError, Stopped, never_sent
 from steadyhand.files import write_atomically
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.simulation import Simulation
@@ -32,6 +32,7 @@ from steadyhand.training.job import Plan
 from steadyhand.training.run import Run
 
 AGENTS = 64  # in a bundled scene, unless the trainer knows better
+PATIENCE = 100  # steps of the scene, after which a behavior that has not come is named
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,9 @@ class Driver:
     def __init__(self, options: RunOptions, plans: dict[str, Plan], seed: int) -> None:
         self.options, self.plans, self.seed = options, plans, seed
         self.runs: dict[str, Run] = {}
+        self.ticks, self.status_saved = itertools.count(1), False
         self.logs = Path(options.checkpoint_settings.run_logs_dir)
+        self.configuration = self.logs.with_name("configuration.yaml")
         self.status = self.logs / "training_status.json"
         GlobalTrainingStatus.saved_state.clear()
         if options.checkpoint_settings.resume:
@@ -101,8 +104,15 @@ class Driver:
                 raise
             log.info("%s", stop)
         finally:
-            for run in self.runs.values():
-                run.save()
+            with ExitStack() as saving:  # each, even if another cannot be saved
+                saving.callback(self._save_configuration)
+                for run in self.runs.values():
+                    saving.callback(run.save)
+        if self._unsent() and not self.options.checkpoint_settings.inference:
+            raise InputError(never_sent(self._unsent(), self.runs))
+
+    def _unsent(self) -> list[str]:
+        return [name for name in self.plans if name not in self.runs]
 
     def connect(self, worker: int, port: int, host: str) -> Connection:
         env, engine = self.options.env_settings, self.options.engine_settings
@@ -162,6 +172,8 @@ class Driver:
         for run in self.runs.values():
             run.advance()
         self.watch()
+        if next(self.ticks) == PATIENCE and self._unsent():
+            log.warning("The scene has not sent %s yet.", ", ".join(self._unsent()))
         if not self.options.environment_parameters:
             return b"", False
         changed, reset = self.lessons.update_lessons(
@@ -169,8 +181,9 @@ class Driver:
             {name: plan.settings.max_steps for name, plan in self.plans.items()},
             {name: list(run.returns) for name, run in self.runs.items()},
         )
-        if changed:
+        if changed or not self.status_saved:
             self._save_status()
+        if changed:
             for run in self.runs.values():
                 run.returns.clear()
         return self._side_channel() if changed else b"", reset
@@ -195,23 +208,27 @@ class Driver:
                 "Use the name from Behavior Parameters under `behaviors`."
             )
         returns: deque[float] = deque(maxlen=self.lessons.get_minimum_reward_buffer_size(name))
-        run = Run(self.plans[name], spec, StatsReporter(name), returns)
-        if not self.runs:
-            self._claim_folder()
+        if first := not self.runs:
+            self._require_free_folder()
+        run = self.runs[name] = Run(self.plans[name], spec, StatsReporter(name), returns)
+        if first:
+            self._save_configuration()
+            self._save_status()
             StatsReporter.writers = register_stats_writer_plugins(self.options)
-        self.runs[name] = run
         return run
 
-    def _claim_folder(self) -> None:
+    def _require_free_folder(self) -> None:
         run = self.options.checkpoint_settings
-        if run.inference:
-            return
-        marks = [self.logs.with_name("configuration.yaml"), *(plan.folder for plan in self.plans.values())]
-        if not (run.resume or run.force) and any(mark.exists() for mark in marks):
+        marks = [self.configuration, *(plan.folder for plan in self.plans.values())]
+        if not (run.inference or run.resume or run.force) and any(mark.exists() for mark in marks):
             raise InputError(f"Another run has taken {self.logs.parent} meanwhile. Choose another --run-id.")
-        config = yaml.safe_dump(self.options.as_dict(), sort_keys=False)
-        write_atomically(marks[0], config.encode())
-        self._save_status()
+
+    def _save_configuration(self) -> None:
+        """An earlier run's stays for as long as all its models do."""
+        if any(not (run.plan.inference or run.folder.is_pending) for run in self.runs.values()):
+            config = yaml.safe_dump(self.options.as_dict(), sort_keys=False).encode()
+            if not self.configuration.exists() or self.configuration.read_bytes() != config:
+                write_atomically(self.configuration, config)
 
     def _load_status(self) -> None:
         try:
@@ -223,9 +240,10 @@ class Driver:
 
     def _save_status(self) -> None:
         """As ML-Agents does, but whole or not at all, and as soon as a lesson changes."""
-        if not self.options.checkpoint_settings.inference:
+        if any(not (run.plan.inference or run.folder.is_untouched) for run in self.runs.values()):
             status = {
                 **GlobalTrainingStatus.saved_state,
                 StatusType.STATS_METADATA.value: StatusMetaData().to_dict(),
             }
             write_atomically(self.status, json.dumps(status, indent=4).encode())
+            self.status_saved = True

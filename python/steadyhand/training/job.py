@@ -72,6 +72,9 @@ class Job(ABC):
     learner: Learner
     devices: tuple[str, ...] = ("cpu",)
     unfinished = "is usable"  # said of the model of a run that stopped before it had results
+    may_pass_through = (
+        False  # whether that is what its model does until it has results that do not disappoint
+    )
     exports_as_it_goes = False  # whether each checkpoint's policy is fit to be the model, with no trial
     returns_show_progress = True
 

@@ -1,6 +1,7 @@
 """One behavior's run: what both drivers feed with reports, and what writes its results."""
 
 import logging
+import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -18,9 +19,12 @@ from steadyhand.core.policy import Policy
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Stream, Transitions
 from steadyhand.errors import InputError
-from steadyhand.files import remove_partials, write_atomically
 from steadyhand.training import checkpoints
-from steadyhand.training.job import BELIEF, REPORT, SUMMARY, Learner, Plan
+from steadyhand.training.folder import Folder
+from steadyhand.training.job import REPORT, Learner, Plan
+
+SAVE_EVERY = 180  # seconds, whatever checkpoint_interval says
+FALSE_START_STEPS, FALSE_START_SECONDS = 5000, 20  # a forced run that ends within both leaves no trace
 
 log = logging.getLogger(__name__)
 
@@ -56,22 +60,33 @@ class Run:
         self.job = plan.job(plan, spec)
         self.learner = self.job.learner
         self.steering: Learner | Inference = self.learner
-        if start := plan.folder / checkpoints.LATEST if plan.resume else plan.init_path:
-            state = checkpoints.load(start, self._identity())
-            self.job.load(state)
-            self.job.curve = state.get("curve", []) if plan.resume else []
-            if plan.resume and not plan.inference:
-                remove_partials(plan.folder)
-                remove_partials(plan.folder.parent)
-            log.info("Loaded %s, at step %d.", start, state["step"])
-            if plan.inference:
-                self.steering = Inference(self.job.policy())
+        self.folder = Folder(plan.folder, plan.resume, plan.inference)
+        try:
+            self._take_up(self.folder.path / checkpoints.LATEST if plan.resume else plan.init_path)
+        except BaseException:
+            self.folder.release()
+            raise
         self.stream = Stream(spec, self.steering, plan.device)
         self.summarized = self.checkpointed = self.step
-        self.owns_folder = plan.resume  # whether the files there are this run's
+        self.saved_at = time.monotonic()
         self.published = False
         self.latest: deque[float] = deque(maxlen=100)  # returns
         self.recent = np.zeros(2)  # the sum and the number of returns since the last summary
+
+    def _take_up(self, checkpoint: Path | None) -> None:
+        """And claim the folder: before reading from it, but not so early that a mistake leaves one behind."""
+        plan = self.plan
+        if plan.resume and not plan.inference and plan.folder.exists():
+            self.folder.claim()
+        if checkpoint:
+            state = checkpoints.load(checkpoint, self._identity())
+            self.job.load(state)
+            self.job.curve = state.get("curve", []) if plan.resume else []
+            log.info("Loaded %s, at step %d.", checkpoint, state["step"])
+        if plan.inference:
+            self.steering = Inference(self.job.policy())
+        else:
+            self.folder.claim()
 
     @property
     def step(self) -> int:
@@ -79,7 +94,7 @@ class Run:
 
     @property
     def model_path(self) -> Path:
-        return self.plan.folder.with_name(f"{self.plan.folder.name}.onnx")
+        return self.folder.model
 
     def _identity(self) -> dict[str, Any]:
         return {"trainer_type": self.plan.trainer_type, **self.job.fit(), **self.job.identity()}
@@ -100,6 +115,8 @@ class Run:
             interval = self.plan.checkpoint_interval
             if self.step // interval > self.checkpointed // interval or self.job.wants_checkpoint():
                 self._checkpoint(with_model=self.job.exports_as_it_goes)
+            elif time.monotonic() > self.saved_at + SAVE_EVERY:
+                self._checkpoint(with_model=self.job.exports_as_it_goes, numbered=False)
         if self.steering.finished:
             self._publish()
         elif self.step // self.plan.summary_freq > self.summarized // self.plan.summary_freq:
@@ -123,8 +140,18 @@ class Run:
             self.recent[:] = 0
 
     def save(self) -> None:
+        """However the run ends. Its folder is then free for another."""
+        try:
+            if not (self.plan.inference or self.published):
+                self._make_the_best()
+        finally:
+            self.folder.release()
+
+    def _make_the_best(self) -> None:
         """After an interruption: the checkpoint and some model first, then the best model to be had."""
-        if self.plan.inference or self.published:
+        brief = self.step < FALSE_START_STEPS and time.monotonic() < self.saved_at + FALSE_START_SECONDS
+        if self.folder.is_untouched and (brief or not self.step) and not self.learner.finished:
+            log.warning("Stopped at step %d. Nothing in %s was replaced.", self.step, self.plan.folder)
             return
         self._checkpoint()
         if self.job.interrupt():
@@ -134,37 +161,46 @@ class Run:
             log.warning(
                 "Stopped at step %d. %s %s. Continue with --resume.", self.step, self.model_path, what
             )
+            self._name_what_stays()
 
-    def _checkpoint(self, with_model: bool = False) -> None:
+    def _name_what_stays(self) -> None:
+        if self.folder.is_pending:
+            log.warning(
+                "The earlier run's model, checkpoint and report stay in place. This run's are in %s.",
+                self.folder.pending,
+            )
+
+    def _checkpoint(self, with_model: bool = False, numbered: bool = True) -> None:
         """A run that has a checkpoint has a model, if only an untrained one."""
-        folder, state = self.plan.folder, self.learner.state() | {"curve": self.job.curve}
+        folder, state = self.folder, self.learner.state() | {"curve": self.job.curve}
         if not all(tensor.isfinite().all() for tensor in _tensors(state)):
             raise InputError("Training diverged to NaN, which was not saved. Lower learning_rate.")
         model = None
-        if with_model or not (self.owns_folder and self.model_path.exists()):
-            policy = self.job.policy()
-            with nullcontext() if self.plan.device == "cpu" else torch.device("cpu"):
-                model = export(policy, self.spec, self.job.observations())
-        if not self.owns_folder:
-            for stale in [*checkpoints.numbered(folder), folder / BELIEF, folder / SUMMARY, folder / REPORT]:
-                stale.unlink(missing_ok=True)
-        checkpoints.save(folder, self.step, self.plan.keep_checkpoints, self._identity(), state)
-        if model:
-            write_atomically(self.model_path, model)
-        self.checkpointed, self.owns_folder = self.step, True
+        if with_model or not (folder.is_ours and folder.model.exists()):
+            with torch.random.fork_rng([]):  # saving must not change the run
+                policy = self.job.policy()
+                with nullcontext() if self.plan.device == "cpu" else torch.device("cpu"):
+                    model = export(policy, self.spec, self.job.observations())
+        checkpoint, step = checkpoints.packed(self._identity(), state), self.step if numbered else None
+        folder.write(checkpoint, step, self.plan.keep_checkpoints, model)
+        self.checkpointed, self.saved_at = self.step, time.monotonic()
 
     def _publish(self) -> None:
         self._extend_curve()
         self._checkpoint(with_model=True)
         results = self.job.results()
-        for name, content in results.files.items():
-            write_atomically(self.plan.folder / name, content)
+        helps = not (self.job.may_pass_through and results.disappointing)
+        if self.learner.finished:
+            self.folder.move_home(helps)
+        self.folder.publish(results.files, helps)
         for name, value in results.stats.items():
             self.stats.set_stat(name, value)
         self._summarize()
         self.published = True
         log.log(logging.WARNING if results.disappointing else logging.INFO, "%s", results.verdict)
-        log.info("Exported %s. The report is %s.", self.model_path, self.plan.folder / REPORT)
+        log.info("Exported %s. The report is %s.", self.model_path, self.folder.path / REPORT)
+        if self.learner.finished:
+            self._name_what_stays()
 
 
 def _tensors(state: Any) -> Iterator[Tensor]:

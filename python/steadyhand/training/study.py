@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from steadyhand.bridge.demo import read_demo, read_each
+from steadyhand.bridge.demo import EmptyRecording, read_demo
 from steadyhand.bridge.recording import Recording
 from steadyhand.bridge.survey import Survey
 from steadyhand.core.spec import CHANGED
 from steadyhand.errors import InputError
 from steadyhand.scenes import bundled_scene
+from steadyhand.training.participants import participants
 
 if TYPE_CHECKING:  # a study of the user's own scene does not wait for torch
     from steadyhand.scenes.scene import Scene
@@ -81,20 +82,30 @@ def signed_rank_p(gains: np.ndarray) -> float:
 
 
 def read_study(folder: Path, success_above: float | None) -> Study:
-    tables, first = [], None
-    for name, files in _participants(folder).items():
-        for recording in read_each(files, read_demo):
-            first = first or recording
-            recording.spec.require_match(recording.source, first.spec, first.source)
-            survey, scene = Survey([recording]), bundled_scene(first.spec.with_pilot())
-            if survey.faults:
-                raise InputError("\n".join(survey.faults.values()))
-            for line in survey.damage:
-                log.warning(line)
-            file = Path(recording.source).relative_to(folder).as_posix()
-            tables.append(_episodes(recording, scene, success_above).assign(participant=name, file=file))
-    assert first
-    episodes = pd.concat(tables).set_index(["participant", "file"]).reset_index()
+    tables, first = {}, None
+    for path in _recordings(folder):
+        try:
+            recording = read_demo(path)
+        except EmptyRecording as error:
+            log.warning("Skipped: %s", error)
+            continue
+        first = first or recording
+        recording.spec.require_match(recording.source, first.spec, first.source)
+        survey, scene = Survey([recording]), bundled_scene(first.spec.with_pilot())
+        if survey.faults:
+            raise InputError("\n".join(survey.faults.values()))
+        for line in survey.damage:
+            log.warning(line)
+        tables[path.relative_to(folder).as_posix()] = _episodes(recording, scene, success_above)
+    if not first:
+        raise InputError(
+            f"{folder} has no folders with .demo files that hold anything. Give each participant one."
+        )
+    names = participants(
+        folder, {file: {*table["condition"]} & {*CONDITIONS} for file, table in tables.items()}
+    )
+    episodes = pd.concat(table.assign(participant=names[file], file=file) for file, table in tables.items())
+    episodes = episodes.set_index(["participant", "file"]).reset_index()
     study = Study(first.spec.behavior, _rule(scene, success_above), episodes, _summed(episodes))
     if study.pairs("return").empty:
         found = ", ".join(f"{name} ({n})" for name, n in episodes["condition"].value_counts().items())
@@ -105,18 +116,11 @@ def read_study(folder: Path, success_above: float | None) -> Study:
     return study
 
 
-def _participants(folder: Path) -> dict[str, list[Path]]:
-    found: dict[str, list[Path]] = {}
-    for file in sorted(folder.rglob("*.[dD][eE][mM][oO]")):
-        parts = file.relative_to(folder).parts
-        if any(part.startswith(".") for part in parts):
-            continue
-        if len(parts) == 1:
-            raise InputError(f"{file} belongs to nobody. Move it into a folder named for its participant.")
-        found.setdefault(parts[0], []).append(file)
-    if not found:
-        raise InputError(f"{folder} has no folders with .demo files. Give each participant one.")
-    return found
+def _recordings(folder: Path) -> list[Path]:
+    files = sorted(folder.rglob("*.[dD][eE][mM][oO]"))
+    return [
+        file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    ]
 
 
 def _episodes(recording: Recording, scene: "Scene | None", success_above: float | None) -> pd.DataFrame:
