@@ -91,6 +91,25 @@ def gigabyte(demo: Path) -> Path:
     return large
 
 
+def limits(folder: Path) -> None:
+    """`folder` holds the landings that `commands` recorded. Each large file is deleted in turn."""
+    large, landings = folder / "large.csv", pd.read_csv(folder / "a.csv", dtype=str, keep_default_na=False)
+    episodes, rest = landings.pop("episode").astype(int), landings.to_csv(index=False).splitlines()
+    with large.open("w") as file:
+        file.write(f"episode,{rest[0]}\n")
+        while file.tell() < 1 << 30:
+            file.writelines(f"{episode},{row}\n" for episode, row in zip(episodes, rest[1:], strict=True))
+            episodes += episodes.nunique()
+    cost = measured("convert", large, folder / "converted.demo", "--like", folder / "a.demo")
+    print(f"convert, 1 GB of CSV: {cost.seconds:.1f} s, {cost.cpu_seconds:.1f} CPU s, {cost.peak_mb} MB")
+    (folder / "converted.demo").unlink()
+    with large.open("w") as file:
+        file.write("id,time,lon,lat\n")
+        file.writelines(["bird,2024-06-30 17:05:30,139.25000,38.46000\n" * 100_000] * 310)
+    print(f"Refusing 31 million fixes: {measured('paths', 'inspect', large, exit_code=2).seconds:.1f} s")
+    large.unlink()
+
+
 def main() -> None:
     print(f"--help {min(measured('--help').seconds for _ in range(5)):.2f} s")
     added = subprocess.run([sys.executable, "-c", PLUG_IN], capture_output=True, text=True, check=True).stdout
@@ -102,6 +121,7 @@ def main() -> None:
             print(f"{label:32}" + "".join(f"{cost.seconds:7.1f} s {cost.peak_mb:5} MB" for cost in costs))
         cost = measured("inspect", gigabyte(Path(tenfold, "a.demo")))
         print(f"inspect, 1 GB of landings: {cost.seconds:.1f} s, {cost.peak_mb} MB")
+        limits(Path(tenfold))
 
 
 if __name__ == "__main__":

@@ -103,6 +103,10 @@ SAME = {
     "unix date": written(ahead(2), "%a %b %d %H:%M:%S CEST %Y"),
     "zone last": written(ahead(-7), "%I:%M %p, %B %d, %Y PDT"),
     "zone in the header": written(ahead(2)).replace("time", "Time (UTC+2)"),
+    "zone in brackets": written(ahead(-8), "%Y-%m-%d %H:%M (PST)"),
+    "short compact": written(time="%y%m%d%H%M"),
+    "compact time of day": written(split("%Y-%m-%dT00:00+09:00", "%H%M%S")),
+    "spreadsheet's day 0": written(split("%Y-%m-%d", "1/0/1900 %H:%M")),
     "compact": written(time="%Y%m%d%H%M"),
     "file name": written(time="%Y%m%d_%H%M%S"),
     "dotted": written(time="%Y.%m.%d %H.%M.%S"),
@@ -175,7 +179,12 @@ def test_round_day_numbers_are_dates_unless_they_could_be_seconds(tmp_path):
 
 @pytest.mark.parametrize(
     ("track", "count"),
-    [(np.arange(12) * 7.5, 2), ([90, 90, 91, 91, 90, 90] * 2, 2), ([1, 1, 1, 2, 2, 2] * 2, 4)],
+    [
+        (np.arange(12) * 7.5, 2),
+        ([90, 90, 91, 91, 90, 90] * 2, 2),
+        ([45, 45, 45, 90, 90, 90] * 2, 2),
+        ([1, 1, 1, 2, 2, 2] * 2, 4),
+    ],
 )
 def test_a_column_named_track_is_a_heading_or_a_trip(tmp_path, track, count):
     assert read(tmp_path, written(CLEAN.assign(track=track))).facts()["tracks"] == count
@@ -287,6 +296,8 @@ TWO_BIRDS = CLEAN.drop(columns="id").assign(
         (written(header=False), "--columns"),
         (b"\x89PNG\0\0\0" * 9, "not text"),
         (written(time="%Y-%m-%d %H:%M IST"), "line 2, and IST names no single offset"),
+        (written(time="%Y-%m-%d %H:%M CST"), "CST names no single offset"),
+        (written(time="%d %b %Y %H:%M Eastern Time"), "Eastern names no single offset"),
         (written(time="%Y-%m-%d %H:%M Europe/Berlin"), "Europe/Berlin names no single offset"),
         (written(on_two_clocks(9, 9, Date="Local Date").drop(columns="Local Time")), "different clocks"),
         (written(on_two_clocks(9, 9).drop(columns="Local Time")), "line 5, but its date does not change"),

@@ -18,6 +18,9 @@ from steadyhand.errors import InputError
 from steadyhand.files import write_atomically
 from steadyhand.tables import SEPARATORS
 
+# All that memory holds of a row. `actions` counts those that it has.
+FACTS = np.dtype([("line", "u4"), ("episode", "i4"), ("step", "i4"), ("done", "?"), ("actions", "i2")])
+
 
 @dataclass(frozen=True)
 class Hints:
@@ -80,19 +83,22 @@ class CsvRecording:
         self.source, self.file = str(path), Cells(path)
         self.spec = spec = _spec(self.file, hints)
         self.widths = [spec.observation_size, spec.action_size, 1, 1, 1, sum(spec.branches)]
+        self.has_steps = {"episode", "step"} <= set(self.file.names)
         self.episodes: dict[Any, int] = {}  # by label
+        gathered = bytearray()
         try:
             with tempfile.NamedTemporaryFile(prefix="steadyhand-", delete=False) as spool:
                 self.spool = Path(spool.name)
                 weakref.finalize(self, self.spool.unlink, missing_ok=True)
-                chunks = [self._add(chunk, spool) for chunk in self.file.chunks()]
+                for chunk in self.file.chunks():
+                    gathered += self._add(chunk, spool).tobytes()
         except OSError as error:
             raise InputError(
                 f"{path} could not be copied to {tempfile.gettempdir()}: {error.strerror}. Make room there."
             ) from None
-        if not chunks:
+        if not gathered:
             raise InputError(f"{path} is empty: it has a header and no rows.")
-        facts = {name: np.concatenate([chunk.pop(name) for chunk in chunks]) for name in list(chunks[0])}
+        facts = np.frombuffer(gathered, FACTS)
         self.order = self._sorted(facts)
         self.last = np.append(np.diff(facts["episode"]) != 0, True) | facts["done"]
         if (lacking := (facts["actions"] < spec.action_size) & ~self.last).any():
@@ -115,7 +121,7 @@ class CsvRecording:
         values = observations, actions, rewards[:, 0], terminated, cut & ~terminated, masks > 0
         return Recording(self.source, self.spec, *values, self.damage)
 
-    def _add(self, chunk: pd.DataFrame, spool: IO[bytes]) -> dict[str, np.ndarray]:
+    def _add(self, chunk: pd.DataFrame, spool: IO[bytes]) -> np.ndarray:
         """Spools the rows' numbers, and gives what is needed to put them in order."""
         file, spec = self.file, self.spec
         observations = file.numbers(chunk, [name.lower() for name in _observation_columns(spec)])
@@ -123,20 +129,14 @@ class CsvRecording:
         fractions = np.nan_to_num(actions[:, spec.continuous :]) % 1 != 0
         file.refuse(chunk, names[spec.continuous :], fractions, "but a discrete action is a whole number")
         rewards = np.nan_to_num(file.numbers(chunk, ["reward"], optional=True))
-        ends, masks = (
-            file.flags(chunk, ["terminated", "truncated"], 0),
-            file.flags(chunk, _mask_columns(spec), 1),
-        )
+        ends = file.flags(chunk, ["terminated", "truncated"], 0)
+        masks = file.flags(chunk, _mask_columns(spec), 1)
         spool.write(np.hstack([observations, actions, rewards, ends, masks]).tobytes())
-        facts = {
-            "line": chunk.index.to_numpy(np.uint32),
-            "episode": self._numbered(chunk["episode"])
-            if "episode" in chunk
-            else np.zeros(len(chunk), np.int8),
-            "done": ends.any(1),
-            "actions": np.isfinite(actions).sum(1, dtype=np.int16),
-        }
-        if {"episode", "step"} <= set(chunk):
+        facts = np.zeros(len(chunk), FACTS)
+        facts["line"], facts["done"], facts["actions"] = chunk.index, ends.any(1), np.isfinite(actions).sum(1)
+        if "episode" in chunk:
+            facts["episode"] = self._numbered(chunk["episode"])
+        if self.has_steps:
             facts["step"] = file.numbers(chunk, ["step"], dtype=np.float64)[:, 0]
         return facts
 
@@ -145,27 +145,31 @@ class CsvRecording:
         codes, values = pd.factorize(labels)
         numeric = pd.to_numeric(values, errors="coerce")
         keys = (str(value).strip() if np.isnan(n) else n for value, n in zip(values, numeric, strict=True))
-        return np.array([*(self.episodes.setdefault(key, len(self.episodes)) for key in keys), -1], np.int32)[
-            codes
-        ]
+        numbers = [self.episodes.setdefault(key, len(self.episodes)) for key in keys]
+        return np.array([*numbers, -1])[codes]
 
-    def _sorted(self, facts: dict[str, np.ndarray]) -> np.ndarray:
+    def _sorted(self, facts: np.ndarray) -> np.ndarray:
         """Sorts the facts by episode and step, and gives the order."""
-        episodes, order = facts["episode"], np.arange(len(facts["line"]), dtype=np.uint32)
-        episodes[:] = episodes[np.maximum.accumulate(order * (episodes >= 0))]  # a label holds until the next
-        if "step" not in facts:
+        episodes, order = facts["episode"], np.arange(len(facts), dtype=np.uint32)
+        if episodes.min() < 0:  # a label holds until the next
+            episodes[:] = episodes[np.maximum.accumulate(order * (episodes >= 0))]
+        if not self.has_steps:
             return order
         if not any(isinstance(label, str) for label in self.episodes):
-            episodes[:] = np.append(np.argsort(np.argsort(list(self.episodes))), -1).astype(np.int32)[
-                episodes
-            ]
-        order[:] = np.lexsort((facts["step"], episodes))
-        for name, values in facts.items():
-            facts[name] = values[order]
-        if (broken := (np.diff(facts["episode"]) == 0) & (np.diff(facts["step"]) != 1)).any():
+            ranks = np.array([*np.argsort(np.argsort(list(self.episodes))), -1], np.int32)
+            episodes[:] = ranks[episodes]
+
+        def breaks() -> np.ndarray:
+            return (episodes[1:] == episodes[:-1]) & (np.diff(facts["step"]) != 1)
+
+        if (episodes[1:] < episodes[:-1]).any() or breaks().any():
+            order[:] = np.lexsort((facts["step"], episodes))
+            for name in FACTS.names or ():
+                facts[name] = facts[name][order]
+        if (broken := breaks()).any():
             step, line = (facts[name][broken.argmax() + 1] for name in ("step", "line"))
             raise InputError(
-                f"{self.source} has {step:g} in step on line {line}, but an episode's steps must count "
+                f"{self.source} has {step} in step on line {line}, but an episode's steps must count "
                 "up by one."
             )
         return order

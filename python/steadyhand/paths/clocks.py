@@ -12,7 +12,11 @@ from steadyhand.paths.dates import DAY, SERIALS, from_serial, moments, since_197
 DATED, DAILY, SECONDS, OWN = "dates", "days and times of day", "seconds", "a unit of their own"
 NUMBER = r"[-+−]?[\d,\s'’]*\.?[\d,]*(?:[eE][-+]?\d+)?"
 ELAPSED = re.compile(r"(\d+ days?,? )?\d+:\d\d(:\d\d(\.\d+)?)?")
-COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}  # by their number of digits
+# Dates as one number: their pattern by their number of digits, and what such numbers begin with.
+COMPACT = [
+    *((8 + len(time), f"%Y%m%d{time}", "1950", "2100") for time in ("", "%H", "%H%M", "%H%M%S")),
+    *((6 + len(time), f"%y%m%d{time}", "20", "40") for time in ("%H%M", "%H%M%S")),
+]
 UNITS = {"hour": 3600, "minute": 60, "second": 1}
 
 
@@ -81,6 +85,9 @@ def _with_time(
             cells = cells.str.replace(".", ":")
         if _mostly(cells, NUMBER):
             counts = numbers(cells, source)
+            if date is not None and DAY < counts.max() < 240000:  # as 170530
+                within = _compact(counts // 1, "%H%M%S") % DAY + counts % 1
+                return _with_time_of_day(sheet, date, within, order, source)
             if date is None or not 0 < counts.max() <= 1:  # a spreadsheet's time is a share of a day
                 return _counted(counts, date is not None, "lon" in sheet, source)
             return _with_time_of_day(sheet, date, (counts * DAY).round(3), order, source)
@@ -116,6 +123,9 @@ def _with_time_of_day(
         if "utc" in sheet:  # local clocks are from 11 hours behind to 13 ahead
             ahead = (seconds - time_of_day(text_of(sheet["utc"]), source) + 11 * 3600) % DAY - 11 * 3600
             seconds = seconds - ahead
+        # Without the midnight that JSON gives a date, whose zone could move it to the day before.
+        codes, days = pd.factorize(date)
+        date = pd.Series(days.str.replace(r"T\d\d:.*", "", regex=True)[codes], date.index)
         return moments(date, order, source) // DAY * DAY + seconds, DATED
     if "day" in sheet:
         return DAY * numbers(sheet["day"], source) + seconds, DAILY
@@ -142,13 +152,18 @@ def _require_one_clock(sheet: pd.DataFrame, date: pd.Series, seconds: pd.Series,
         )
 
 
+def _compact(counts: pd.Series, pattern: str) -> pd.Series:
+    text = counts.map("{:06.0f}".format)
+    return since_1970(pd.to_datetime(text, format=pattern, utc=True, errors="coerce"))
+
+
 def _counted(counts: pd.Series, beside_date: bool, geographic: bool, source: str) -> tuple[pd.Series, str]:
     digits = f"{counts.median():.0f}"
-    if len(digits) in COMPACT and "1950" <= digits < "2100":
-        text = counts.round().astype("Int64").astype(str)
-        dates = pd.to_datetime(text, format=COMPACT[len(digits)], utc=True, errors="coerce")
-        if dates.count() > 0.9 * counts.count():
-            return since_1970(dates), DATED
+    for length, pattern, least, most in COMPACT:
+        if len(digits) == length and least <= digits < most:
+            dates = _compact(counts, pattern)
+            if dates.count() > 0.9 * counts.count():
+                return dates, DATED
     for per_second in (1, 1e3, 1e6, 1e9):
         if 5e8 < counts.median() / per_second < 4e9:  # 1985 to 2096
             return counts / per_second, DATED

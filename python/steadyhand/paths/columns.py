@@ -18,10 +18,12 @@ _USUAL = {
     "z": "z posz positionz zpos zm",
     "time": "timestamp datetime datetimeutc utcdatetime datetimegmt timestamputc gpsdatetime acquisitiontime "
     "time timegmt timeutc utctime gmttime gpstime fixtime localtime t frame step epoch unixtime zeit uhrzeit "
-    "heure hora 日時 時刻",
+    "utc gmt recordedat heure hora 日時 時刻",
     "date": "date dategmt dateutc utcdate gmtdate gpsdate fixdate localdate datestamp datum fecha 日付",
     "seconds": "seconds elapsedseconds times sec secs",
-    **{part: part for part in ("year", "month", "day", "second")},
+    **{part: part for part in ("day", "second")},
+    "year": "year yr",
+    "month": "month mon",
     "yearday": "yearday dayofyear julianday doy",
     "hour": "hour hours hr",
     "minute": "minute minutes min mins",
@@ -45,10 +47,23 @@ PLACE = {"lon", "lat", "x", "y", "z"}
 # Words that leave a position's or a time's meaning as it is.
 FILLERS = {
     *("decimal", "degrees", "degree", "deg", "dd", "wgs", "84", "1", "n", "s", "e", "w", "north", "east"),
-    *("gps", "fix", "pos", "position", "location", "coord", "coordinate", "utc", "gmt", "local", "lmt"),
+    *(
+        "gps",
+        "fix",
+        "pos",
+        "position",
+        "location",
+        "point",
+        "coord",
+        "coordinate",
+        "utc",
+        "gmt",
+        "local",
+        "lmt",
+    ),
 }
 KEYWORDS = {
-    "lon": {"longitude", "lon", "lng"},
+    "lon": {"longitude", "lon", "long", "lng"},
     "lat": {"latitude", "lat"},
     "time": {"timestamp", "datetime", "time"},
     "date": {"date"},

@@ -17,28 +17,34 @@ DAY = 86400.0
 ORDERS = {"dmy": "%d/%m/{year}", "mdy": "%m/%d/{year}", "ymd": "{year}/%m/%d"}
 SERIAL_1970, SERIALS = 25569, (30_000, 60_000)  # spreadsheets count days; these span 1982 to 2064
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-NO_ZONES = {*MONTHS, "mon", "tue", "wed", "thu", "fri", "sat", "sun", "hrs", "uhr", "loc"}
+NO_ZONES = {*MONTHS, "mon", "tue", "wed", "thu", "fri", "sat", "sun", "hrs", "hou", "uhr", "loc", "on"}
 LANGUAGES = ["de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "fi", "pl", "ru", "tr"]  # of months' names
 RESPELLINGS = [
     (re.compile(pattern), plain)
     for pattern, plain in {
-        r"\(.*\)|\[.*\]": " ",  # a zone's or a weekday's name
+        r"\(((?:UTC|GMT)[^)]*|[A-Z]{3,5})\)": r"\1",  # (JST)
+        r"^'|\(.*\)|\[.*\]": " ",  # a zone's or a weekday's name
+        # 20240630_1705, and a camera's 2024:06:30 17:05:30
         r"^(\d{4}):?(\d\d):?(\d\d)[ T_-]?(\d\d):?(\d\d):?(\d\d)?": r"\1-\2-\3 \4:\5:\6",
-        r"(?<=\d\d[ T_])(\d\d)[.-](\d\d)(?:[.-](\d\d))?$(?<=.{13})": r"\1:\2:\3",
+        r"(?<=\d\d[ T_])(\d\d)[.-](\d\d)(?:[.-](\d\d))?$(?<=.{13})": r"\1:\2:\3",  # 17.05 after a date
+        r"^(?:1900-01-00|0?[01][./]0?[01][./]1900)": "1899-12-31",  # as spreadsheets show day 0
+        r"(:\d\d:\d\d):(\d{3})\b": r"\1.\2",  # 17:05:30:250
         r"(?:午後|下午|오후) ?(.*)": r" \1 pm",
         r"(?:午前|上午|오전) ?(.*)": r" \1 am",
     }.items()
 ]
-OFFSET = r"(?:UTC?|GMT)? ?([-+−])(\d\d?):?(\d\d)?"
+PLAIN = re.compile(r"\d\d?[-/.]\d\d?[-/.]20\d\d [\d:]{4,8}", re.ASCII)  # common, and needs none of those
+OFFSET = r"(?:UTC?|GMT)? ?([-+−]) ?(\d\d?):?(\d\d)?"
 # Hour, minute and second; a or p; the three parts of an offset; the name of a zone.
 CLOCK = re.compile(
     r"(?<!\d)(\d\d?)(?:[:h時时시] ?([0-5]?\d)(?:[:m分분] ?([0-6]?\d(?:[.,]\d+)?)?[s秒초]?)?|(?= ?[ap]\.?m\b))"
     r"(?![:.]?\d) ?(?:([ap])\.? ?m\b\.?)? ?"
-    rf"(?:{OFFSET}(?![-/.]?\d)|([a-z]+/[a-z_/]+|[a-z]{{3,5}}\b|Z\b))?",
+    rf"(?:{OFFSET}(?![-/.]?\d)|([a-z]+/[a-z_/]+|[a-z]{{2,}}|Z\b))?",
     re.IGNORECASE,
 )
 THREE_NUMBERS = re.compile(
-    r"(?:[^\W\d]+\W+)?(\d+)[\W_年년]{1,2}(\d\d?)[\W_月월]{1,2}(\d+)[日일.]?|(\d\d)(\d\d)(\d\d)"
+    r"(?:[^\W\d]+\W+)?(\d+)[\W_年년]{1,2}(\d\d?)[\W_月월]{1,2}(\d+)[日일.]?"
+    r"(?: (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*)?|(\d\d)(\d\d)(\d\d)"
 )
 
 
@@ -75,9 +81,10 @@ def moments(cells: pd.Series, order: str | None, source: str) -> pd.Series:
 
 def split(text: str) -> tuple[str, float]:
     """The date as it is written, and the seconds from its midnight in UTC."""
-    text = unicodedata.normalize("NFKC", text)
-    for pattern, plain in RESPELLINGS:
-        text = pattern.sub(plain, text)
+    if not PLAIN.fullmatch(text):
+        text = unicodedata.normalize("NFKC", text)
+        for pattern, plain in RESPELLINGS:
+            text = pattern.sub(plain, text)
     if not (clock := CLOCK.search(text)):
         return text.strip(), 0.0
     hour, minute, second, half, *offset, zone = clock.groups("")
@@ -99,11 +106,11 @@ def offset_seconds(sign: str, hours: str, minutes: str | None) -> int:
 @cache
 def _zone_seconds(name: str) -> float:
     """What an abbreviation means in nearly every place that uses it. IST and CST, for two, are refused."""
-    if name.upper() in ("Z", "UTC", "GMT"):
+    if name.upper() in ("Z", "UT", "UTC", "GMT"):
         return 0
     meanings = _abbreviations()[name.upper()]
     for seconds, places in meanings.most_common(1):
-        if places >= 0.9 * meanings.total():
+        if places >= 0.8 * meanings.total():
             return seconds
     raise LookupError(name)
 

@@ -3,6 +3,7 @@
 Each judge gives the roles to recast, or nothing. Where the fixes leave it open, it asks.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,13 +18,14 @@ from steadyhand.paths.sheets import Sheet
 
 FASTEST = 350 / 111_000  # degrees a second: an airliner with the wind behind it
 FLATTER = 3  # how many times less a height varies than a position on the ground
+PLANAR = re.compile(r"ing|utm|pos|(?<![a-z])[xy]?(k?m|cm|mm|px|ft)\b")  # in a header
 MOST_JUDGED = 200_000  # fixes, where their order matters
 
 Table = Mapping[str, Any]
 Recast = dict[str, str | None]
 
 
-def second_look(table: Table, geographic: bool, clock: str, sheets: list[Sheet], source: str) -> Recast:
+def second_look(table: Table, geographic: bool, clock: str, sheets: list[Sheet]) -> Recast:
     def guessed(role: str) -> set[str]:
         return {sheet.heading(role).casefold() for sheet in sheets}
 
@@ -31,15 +33,12 @@ def second_look(table: Table, geographic: bool, clock: str, sheets: list[Sheet],
         return {"id": None}
     if "track" in map(plain, guessed("trip")) and _is_heading(table):
         return {"trip": None}
-    if guessed("x") | guessed("y") == {"x", "y"} and _are_degrees(table, clock, source):
+    axes = guessed("x") | guessed("y")
+    if all(name and not PLANAR.search(name) for name in axes) and _are_degrees(table, clock, sheets[0]):
         return {"x": "lon", "y": "lat"}
-    if "z" in table and all("y" in name and "ing" not in name for name in guessed("y")):
-        return {"z": "y"} if _y_is_height(table, sheets[0], source) else {}
-    if (
-        clock == OWN
-        and all(guessed("time"))
-        and SERIALS[0] < table["time"].min() < table["time"].max() < SERIALS[1]
-    ):
+    if "z" in table and all(name and "ing" not in name for name in guessed("y")):
+        return {"z": "y"} if _y_is_height(table, sheets[0]) else {}
+    if clock == OWN and all(guessed("time")) and pd.Series(table["time"]).between(*SERIALS).all():
         named_so = all("date" in name for name in guessed("time"))
         return {"time": "date"} if named_so or (geographic and _speed(table) > FASTEST) else {}
     return {}
@@ -53,7 +52,7 @@ def _numbers_rows(ids: pd.Categorical) -> bool:
 def _steps(table: Table, by: list[str]) -> pd.DataFrame:
     """From each fix to the next with the same labels: the time, the length, and whether the trip changes."""
     fixes = pd.DataFrame({name: table[name][:MOST_JUDGED] for name in ("id", "trip", "time", "x", "y")})
-    fixes = fixes.assign(trip=fixes["trip"].cat.codes.astype(int), label=fixes["trip"].cat.codes)
+    fixes = fixes.assign(label=fixes["trip"].cat.codes.astype(int))
     groups = fixes.sort_values("time", kind="stable").groupby(by, observed=True)
     steps = groups[["time", "x", "y", "label"]].diff().dropna()
     return steps.assign(length=np.hypot(steps["x"], steps["y"]), changes=steps["label"] != 0)
@@ -73,11 +72,15 @@ def _is_heading(table: Table) -> bool:
     joined, apart = _steps(table, ["id"]), _steps(table, ["id", "trip"])
     if ((joined["time"] == 0) & joined["changes"]).mean() > 0.1:
         return False
-    fleeting, recurs = len(apart) < 0.7 * len(joined), joined["changes"].sum() > len(joined) - len(apart)
-    return fleeting or (recurs and joined["length"].mean() <= 1.2 * apart["length"].mean())
+    turns = joined[joined["changes"]]
+    fleeting, recurs = len(apart) < 0.7 * len(joined), len(turns) > len(joined) - len(apart)
+    seamless = len(turns) > 0 and turns["time"].max() <= 1.5 * apart["time"].median()
+    numbered = (np.diff(values.dropna().sort_values()) == 1).all()  # as trips are
+    smooth = joined["length"].mean() <= 1.2 * apart["length"].mean()
+    return fleeting or (smooth and (recurs or (seamless and not numbered)))
 
 
-def _are_degrees(table: Table, clock: str, source: str) -> bool:
+def _are_degrees(table: Table, clock: str, sheet: Sheet) -> bool:
     """A GIS calls them X and Y. Planar positions lie around their origin, or change too fast for degrees."""
     known = (table["x"] != 0) | (table["y"] != 0)
     ends = [
@@ -93,13 +96,14 @@ def _are_degrees(table: Table, clock: str, source: str) -> bool:
         return False
     if clock != OWN and 2 * extent < distance:
         return True
+    x, y = sheet.heading("x"), sheet.heading("y")
     raise InputError(
-        f"{source} has x and y that may be degrees or planar positions. Say which, with --columns "
-        "lon=x,lat=y or --columns x=x,y=y."
+        f"{sheet.source} has {x} and {y}, which may be degrees or planar positions. Say which, with "
+        f"--columns lon={x},lat={y} or --columns x={x},y={y}."
     )
 
 
-def _y_is_height(table: Table, sheet: Sheet, source: str) -> bool:
+def _y_is_height(table: Table, sheet: Sheet) -> bool:
     """As in Unity. Elsewhere z is."""
     x, y, z = (pd.Series(table[axis]).std() for axis in "xyz")
     if not FLATTER * z > y:
@@ -108,6 +112,6 @@ def _y_is_height(table: Table, sheet: Sheet, source: str) -> bool:
         return True
     height, ground = (sheet.header[sheet.columns[axis][0]] for axis in "yz")
     raise InputError(
-        f"{source} has three axes, and either {height} or {ground} may be the height. Name the one on the "
-        f"ground: --columns y={ground} for Unity, or --columns y={height}."
+        f"{sheet.source} has three axes, and either {height} or {ground} may be the height. Name the one on "
+        f"the ground: --columns y={ground} for Unity, or --columns y={height}."
     )

@@ -111,7 +111,7 @@ def read_tracks(
     while True:
         read = [read_fixes(sheet, order) for sheet in sheets]
         table, (geographic, clock) = _joined(read), _kind(read)
-        if not (recast := second_look(table, geographic, clock, sheets, source)):
+        if not (recast := second_look(table, geographic, clock, sheets)):
             break
         table.clear()
         for sheet in sheets:
