@@ -100,5 +100,10 @@ def meddler(x, steer, gas, assistance):
     return 0.3 * centred(x) + 0.12, gas
 
 
+def busy(x, steer, gas, assistance):
+    """Changes inputs, to no effect: the gas is already fully down."""
+    return steer, gas + 0.06 * (gas == 1)
+
+
 def useless(x, steer, gas, assistance):
     return steer, gas

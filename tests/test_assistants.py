@@ -13,6 +13,8 @@ from steadyhand.beliefs.choice import Recipe
 from steadyhand.beliefs.learned_world import LearnedWorld
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.export import ExportError, export
+from steadyhand.copilot.mind import Mind
+from steadyhand.copilot.settings import Settings
 from steadyhand.core.options import Options
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Sensor, Spec
@@ -42,7 +44,7 @@ def observations(spec, n=200, assistance=0.5, first=0.0):
 
 @pytest.fixture(
     scope="module",
-    params=[(s, t) for s in SCENES for t in ("none", "controls", "next_state", "goal", "online")],
+    params=[(s, t) for s in SCENES for t in ("none", "controls", "next_state", "goal", "online", "copilot")],
     ids=str,
 )
 def exported(request):
@@ -60,6 +62,12 @@ def exported(request):
     if transfer == "online":
         online = OnlineTransfer(SoftValue(world), Reader(world), 0.3)
         assistant = Assistant(assistant.columns, world.options, online)
+    if transfer == "copilot":
+        mind = Mind(len(state), max(1, len(goal)), world.options, Settings())
+        mind.infer_by("lstm")
+        mind.cast[0], mind.alphas[0] = 1, 0.3
+        mind.stakes.fill_(0.01)
+        assistant = Assistant(assistant.columns, world.options, mind)
     model = Model(export(assistant, spec, observations(spec).reshape(10, 20, -1)), "it")
 
     def run(seen, masks=None, memory=0.0):
@@ -102,6 +110,26 @@ def test_masked_actions_are_never_chosen(exported):
         masks[:, blocked] = 0
         assert blocked in run(seen)[0][:, spec.continuous]
         assert blocked not in run(seen, masks)[0][:, spec.continuous]
+
+
+@pytest.mark.parametrize("wild", [1e30, np.inf, np.nan])
+def test_the_slider_and_the_mask_hold_on_wild_observations(exported, wild):
+    spec, _, _, run = exported
+    seen, inputs = observations(spec), spec.pilot_columns()[:-2]
+    seen[:, spec.state_columns()] *= wild
+    masks = np.ones((len(seen), sum(spec.branches)))
+    masks[:, :1] = 0
+    keys, pressed = run(seen, masks)[0][:, spec.continuous :], seen[:, inputs[spec.continuous :]]
+    assert not ((keys == 0) & (pressed != 0))[:, :1].any()
+    seen[:, -2] = 0
+    np.testing.assert_array_equal(run(seen, masks, memory=wild)[0], seen[:, inputs])
+
+
+def test_nothing_is_overridden_where_little_is_at_stake():
+    q, distance = torch.tensor([[[-10.0, 0]], [[-0.1, 0]]]), torch.tensor([[[0.0, 1]]] * 2)
+    rule = q, distance, torch.ones_like(q, dtype=torch.bool), torch.full((2, 1), 0.3)
+    assert nearest_good(*rule, stakes=5.0)[:, 0].tolist() == [1, 0]
+    assert nearest_good(*rule)[:, 0].tolist() == [1, 1]
 
 
 def test_tolerance_rule():

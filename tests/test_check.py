@@ -14,6 +14,7 @@ from planted import Driver, Planted, Road
 from toy import Puck, Slider
 
 from steadyhand.assist.check import Check
+from steadyhand.assist.criteria import Pair, finishes
 from steadyhand.assist.objective import Objective
 from steadyhand.assist.rounds import Sample
 from steadyhand.assist.trial import Arm, Score
@@ -82,7 +83,7 @@ def test_jitter_is_only_reported_where_it_does_not_block():
 
 
 def test_useless_assistants_pass_at_most_one_time_in_twenty():
-    rules = [planted.useless] * 4
+    rules = [planted.busy] * 4
     verdicts = [verdict_on(*rules, seed=seed, steps=0, horizon=15, ordered=False) for seed in range(100)]
     assert sum(verdict.assists for verdict in verdicts) <= 5
     assert verdict_on(planted.helper, steps=0, horizon=15).assists
@@ -157,6 +158,22 @@ def test_a_weak_best_player_is_named_first_and_a_better_clone_takes_its_place():
     assert not verdict_on(planted.helper, recorded=torch.tensor([0, 0.5])).weak_player
 
 
+def test_an_assistant_that_imposes_a_weak_players_ways_cannot_show_that_it_does_no_harm():
+    def verdict(best, imposing):
+        return verdict_on(planted.helper, best=best, road=Road(endless=True), horizon=50, imposing=imposing)
+
+    erratic = Struggling(Driver(), Road.spec)
+    assert verdict(Driver(), [0]).assists and verdict(erratic, []).assists
+    refused = verdict(erratic, [0])
+    assert blocking(refused.checks) == ["no_harm"] and refused.weak_player
+
+
+def test_turning_crashes_into_hovering_fails_once_training_has_seen_an_ending():
+    hovering, crashing = Pair(BALANCED, BALANCED), Pair(CRASHED, BALANCED)
+    assert finishes(Objective(BALANCED, CRASHED), crashing, hovering)["passed"]
+    assert not finishes(Objective(BALANCED, CRASHED, prize=100), crashing, hovering)["passed"]
+
+
 def episodes(rewards, terminated):
     table = np.full((4, 100), np.nan, np.float32)
     table[:, : len(rewards)] = rewards
@@ -178,6 +195,7 @@ ESCAPED, TRAPPED = episodes([-1] * 40, True), episodes([-1] * 90, False)
         (LANDED, CRASHED, CRASHED, False, False),
         (LANDED, CRASHED, episodes([2] * 30, True), False, False),  # set down softly, beside the pad
         (LANDED, CRASHED, BALANCED, False, False),  # hovering
+        (LANDED, CRASHED, episodes([20, -20] * 45, False), False, False),  # to and fro, for the shaping
         (ESCAPED, TRAPPED, ESCAPED, True, True),
         (ESCAPED, TRAPPED, TRAPPED, False, False),
     ],

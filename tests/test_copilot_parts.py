@@ -5,10 +5,18 @@ import torch
 from helpers import MIXED
 
 from steadyhand.copilot.goals import Goals
+from steadyhand.copilot.inference import KINDS
 from steadyhand.copilot.journal import Entry, Journal
-from steadyhand.copilot.tolerances import ALPHAS, judge
+from steadyhand.copilot.learner import Copilot
+from steadyhand.copilot.mind import Mind
+from steadyhand.copilot.settings import Settings
+from steadyhand.copilot.strengths import Strengths
+from steadyhand.core.options import Options
 from steadyhand.people.flawed import Flawed
 from steadyhand.people.person import Person
+from steadyhand.scenes import find_scene
+from steadyhand.scenes.simulation import Simulation
+from steadyhand.training.pilots import Pilots
 
 
 def surveyed(anchors, seen):
@@ -51,21 +59,28 @@ def test_stretches_follow_one_agent_and_stop_with_its_episode_as_the_ring_turns(
         assert not rows.terminated[:-1][inside].any() and (rows.rewards == x.sum(1)).all()
 
 
-@pytest.mark.parametrize(
-    ("means", "alpha"),
-    [
-        ((100, 100, 99, 80, 100, 0), 0.25),
-        ((100, 100, 100, 100, 100, 100), 1.0),
-        ((50, 60, 70, 80, 90, 100), 1.0),
-    ],
-)
-def test_a_pilot_gets_the_most_say_that_costs_next_to_nothing(means, alpha):
-    torch.manual_seed(0)
-    arms, luck = torch.arange(600) % len(ALPHAS), torch.randn(600)
-    returns = torch.tensor(means)[arms] + 50 * luck + torch.randn(600)
-    trials = torch.stack([arms, returns, luck, torch.zeros(600), torch.ones(600)], 1)
-    assert judge(trials, unit=100).alpha == alpha
-    assert judge(trials[:20], unit=100) is None
+def test_a_candidate_is_exported_at_the_tolerances_at_which_it_was_tried():
+    mind = Mind(3, 1, Options(0, (3,)), Settings())
+    strengths, kinds = Strengths(torch.linspace(0, 1, KINDS), (0.5, 0.1)), torch.eye(KINDS)
+    for chosen, arm in enumerate(strengths.arms(mind, list(range(6)))):
+        tried = arm.policy.transfer.alpha(kinds, torch.tensor(arm.assistance))
+        mind.alphas.copy_(strengths.tolerances(chosen))
+        torch.testing.assert_close(mind.alpha(kinds, torch.tensor(0.5)), tried)
+        assert tried[0] == pytest.approx((0.5, 0.1)[chosen]) and tried[-1] == 1
+    assert (strengths.tolerances(None) == 1).all()
+
+
+@pytest.mark.parametrize("gravity", [1.0, 1.3])
+def test_a_bundled_scenes_people_fly_only_while_its_physics_are_unchanged(gravity):
+    scene, settings = find_scene("lander"), Settings()
+    pilots, simulation = Pilots(settings, scene.spec, 0), Simulation(scene, 16)
+    learner, learned = Copilot(settings, scene.spec, pilots, None, 0), Counter()
+    simulation.configure("gravity", gravity)
+    simulation.begin(0)
+    while not pilots.bundled.settled:
+        simulation.play(learner)
+    people, bundled = pilots(learned), gravity == 1
+    assert (people["expert"] is not learned, "sensor" in people, bool(learner.guide)) == (bundled,) * 3
 
 
 class Counter(Person):

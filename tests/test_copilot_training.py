@@ -14,14 +14,15 @@ from steadyhand.bridge.export import export
 from steadyhand.bridge.player import serve
 from steadyhand.bridge.wire import free_port
 from steadyhand.copilot.learner import Copilot
-from steadyhand.copilot.live import PERSON
+from steadyhand.copilot.live import MOST_ALPHA, PERSON, LiveCopilot
 from steadyhand.copilot.settings import Settings
-from steadyhand.core.stream import play_out
+from steadyhand.core.stream import Transitions, play_out
 from steadyhand.errors import InputError
 from steadyhand.people.flawed import Flawed
 from steadyhand.people.person import Idle
 from steadyhand.training.evaluation import Exported
 from steadyhand.training.pilots import Pilots
+from steadyhand.views.copilot_report import summary as summary_of
 
 SPEC = Puck().spec
 CLUMSY = Flawed(Slider(), SPEC, noise=0.75)
@@ -74,36 +75,81 @@ def test_it_follows_a_pilot_who_changes_their_mind(run):
 
 
 def test_evaluate_makes_named_pilots_from_the_learned_expert(run, tmp_path):
-    flags = "--env", write_build(tmp_path, "[Puck()]"), "--port", free_port(), "--episodes=60", "--json"
+    flags = "--env", write_build(tmp_path, "[Puck(256)]"), "--port", free_port(), "--episodes=600", "--json"
     figures = cli("evaluate", run / "Puck.onnx", "--person", "noisy:p=0.75", *flags)
     assert figures["assisted"]["return"] > figures["alone"]["return"] + 0.3
 
 
-def test_live_episodes_are_saved_as_they_end_and_teach_it_a_new_pilot(run, tmp_path):
+class Sitting(Steered):
     """The stick is reversed, so the trained copilot reads the wrong goal."""
 
-    class Sitting(Steered):
-        def step(self, actions):
-            if self.ticks == 300:
-                raise EOFError
-            self.saved = checkpoint.exists()
-            return super().step(actions)
+    overridden = 0
 
-    settings = copilot(10**6, pilot="live", **QUICK | {"steps_per_update": 5})
-    config = write_config(tmp_path, {"Puck": settings | {"init_path": str(run / "Puck" / "checkpoint.pt")}})
-    checkpoint, port = tmp_path / "results" / "live" / "Puck" / "checkpoint.pt", free_port()
-    process, stage = (
-        start("steadyhand", "train", config, "--run-id=live", "--port", port),
-        Sitting(Slider(True), 8),
+    def __init__(self, checkpoint):
+        super().__init__(Slider(backwards=True), 8)
+        self.checkpoint = checkpoint
+
+    def _reports(self, *arguments):
+        self.reports = super()._reports(*arguments)
+        return self.reports
+
+    def step(self, actions):
+        if self.ticks == 300:
+            raise EOFError
+        self.saved = self.checkpoint.exists()
+        self.overridden += (actions != self.reports.observations[:, 3:5]).any(1).sum()
+        return super().step(actions)
+
+
+def live_config(folder, start_from, max_steps):
+    settings = copilot(max_steps, pilot="live", **QUICK | {"steps_per_update": 5})
+    return write_config(folder, {"Puck": settings | ({"init_path": str(start_from)} if start_from else {})})
+
+
+def sit(folder, start_from):
+    """A live run that the person stops. Gives its checkpoint, its log and the scene."""
+    checkpoint, port = folder / "results" / "live" / "Puck" / "checkpoint.pt", free_port()
+    process = start(
+        "steadyhand", "train", live_config(folder, start_from, 10**6), "--run-id=live", "--port", port
     )
     with pytest.raises(EOFError):
-        serve([stage], port)
-    assert "Fine-tuned on" in finish(process) and stage.saved
+        serve([stage := Sitting(checkpoint)], port)
+    return checkpoint, finish(process), stage
+
+
+def test_live_episodes_are_saved_as_they_end_and_exported_only_once_checked(run, tmp_path):
+    checkpoint, output, stage = sit(tmp_path, run / "Puck" / "checkpoint.pt")
+    assert "has not been checked" in output and stage.saved and stage.overridden
     state = torch.load(checkpoint, weights_only=True)["state"]
     assert len(state["person"]) == state["step"] and state["mind"]["weights"]["cast"][PERSON] > 0
-    models = run / "Puck.onnx", checkpoint.parents[1] / "Puck.onnx"
-    before, after = (slide(Slider(backwards=True), assisted(model), episodes=100).mean for model in models)
-    assert after > before + 0.4
+    model = checkpoint.parents[1] / "Puck.onnx"
+
+    def score(path):
+        return slide(Slider(backwards=True), assisted(path), episodes=100).mean
+
+    assert score(model) == score(run / "Puck.onnx")
+    flags = "--run-id=live", "--resume", "--env", write_build(tmp_path, "[Puck(256)]"), "--port", free_port()
+    cli("train", live_config(tmp_path, None, state["step"]), *flags)
+    summary = json.loads(checkpoint.with_name("summary.json").read_text())
+    assert summary["assists"], summary["reason"]
+    assert score(model) > score(run / "Puck.onnx") + 0.4
+
+
+def test_live_does_not_switch_on_a_copilot_that_failed(run, tmp_path):
+    failed = torch.load(run / "Puck" / "checkpoint.pt", weights_only=True)
+    failed["state"]["mind"]["weights"]["alphas"].fill_(1.0)
+    torch.save(failed, tmp_path / "failed.pt")
+    checkpoint, output, stage = sit(tmp_path, tmp_path / "failed.pt")
+    assert "does not steer" in output and not stage.overridden
+    assert slide(CLUMSY, assisted(checkpoint.parents[1] / "Puck.onnx")).override == 0
+
+
+def test_a_live_time_out_is_no_success_whatever_its_last_reward():
+    learner, seen = LiveCopilot(Settings((2,)), SPEC, 0), torch.zeros(2, 7)
+    ended = torch.tensor([True, False])
+    learner.observe(Transitions(torch.arange(2), seen, seen[:, :2], torch.ones(2), seen, ended, ~ended))
+    assert [episode["success"] for episode in summary_of(learner, [])["episodes"]] == [True, False]
+    assert learner.mind.alphas[PERSON] < MOST_ALPHA
 
 
 def test_an_lstm_reads_goals_that_cannot_be_listed():

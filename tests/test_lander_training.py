@@ -99,6 +99,7 @@ def test_assisted_play_teaches_the_same_belief(refit, lander_run, tmp_path):
         f"{MISGUIDED},delay=3",
         "--model",
         lander_run / "Lander.onnx",
+        "--episodes=40",
         "--out",
         demo,
     )

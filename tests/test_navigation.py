@@ -70,7 +70,7 @@ def test_a_person_who_ignores_inertia_is_understood_and_helped(train, tmp_path):
 
 
 def test_one_model_with_no_recordings_helps_only_those_who_need_it(train, monkeypatch):
-    for name, less in {"SITUATIONS": 6000, "UPDATES": 600, "KNOWN_EPISODES": 24}.items():
+    for name, less in {"SITUATIONS": 6000, "UPDATES": 600}.items():
         monkeypatch.setattr(online, name, less)
     folder = train(calibrate="online")
     misguided, expert, idle = (evaluate(folder, person) for person in ("direct", "expert", "none"))

@@ -49,12 +49,14 @@ class Assistant(Policy):
         if not self.transfer and not self.swaps:
             return pressed, memory
         meant, allowed = swapped(pressed, self.swaps), self.options.allowed(mask)
+        choice = nearest = self.options.nearest(meant, allowed)
         if self.transfer:
             first = first > 0.5
             memory = torch.where(first, 0.0, memory)
             choice, memory = self.transfer(state, meant, allowed, assistance, first, memory)
-        else:
-            choice = self.options.nearest(meant, allowed)
+            # A wild observation can make every score NaN, and the choice a masked one.
+            legal = (self.options.one_hot(choice) * allowed.float()).sum(-1) > 0.5
+            choice = torch.where(legal, choice, nearest)
         return torch.where(assistance > 0, executed(self.options, meant, choice), pressed), memory
 
 

@@ -1,7 +1,7 @@
 """The check in front of every export: choose an assistant on some episodes, and confirm it on fresh ones."""
 
 import logging
-from collections.abc import Generator, Sequence
+from collections.abc import Collection, Generator, Sequence
 from dataclasses import replace
 from math import hypot
 
@@ -16,9 +16,11 @@ from steadyhand.assist.rounds import Agents, Group, Round, Sample
 from steadyhand.assist.trial import Arm, Score
 from steadyhand.assist.verdict import PASSES_THROUGH, Verdict, blocking
 from steadyhand.core.spec import Spec
-from steadyhand.core.stream import Decisions, Transitions
+from steadyhand.core.stream import Decisions, Transitions, play_out
 from steadyhand.people.person import Person
 from steadyhand.people.struggling import Holding
+from steadyhand.scenes.scene import Scene
+from steadyhand.scenes.simulation import Simulation
 
 HORIZON = 1000  # decisions; a longer episode is scored in pieces
 CHOOSING = 0.4  # of the steps; the rest confirm
@@ -28,6 +30,7 @@ HANDS_OFF, HELD = ((4, 16), (12, 64)), (4, 16)
 MOST_HELD = 8  # inputs
 USUAL = 0.5  # of the best player's decisions; to hold an input as usual as that, like the gas, is to play
 SHOWN = 12
+SIMULATED_AGENTS = 256
 
 ALONE = Arm("alone")
 
@@ -47,7 +50,10 @@ class Check:
     max_override: the most of a struggling player's inputs that may be changed.
     ordered: false if no candidate is stronger than another; the one that helped most is then preferred.
     leeway: the share of the gain that may be given up for a gentler candidate.
+    imposing: the candidates that overrule people by what the best player has learned. If that player is weak
+        they fail `no_harm`, since they would drag a better one down to its level and nobody here could tell.
     clone, recorded: a clone of the recordings, and the returns that their episodes really earned.
+    prize: the largest reward that ended an episode in training, in case no player here finds that ending.
     """
 
     def __init__(
@@ -64,21 +70,29 @@ class Check:
         max_override: float | None = None,
         ordered: bool = True,
         leeway: float = 0.05,
+        imposing: Collection[int] = (),
         clone: Person | None = None,
         recorded: Tensor | None = None,
+        prize: float = 0.0,
         horizon: int = HORIZON,
     ) -> None:
         self.spec, self.struggling, self.best, self.clone = spec, struggling, best, clone
         self.candidates, self.steps, self.ordered, self.leeway = candidates, steps, ordered, leeway
-        self.smooth_blocks, self.max_override = smooth_blocks, max_override
+        self.smooth_blocks, self.max_override, self.prize = smooth_blocks, max_override, prize
+        self.imposing = imposing
         self.recorded = np.zeros(0) if recorded is None else recorded.double().numpy()
         self.agents, self.hands_off = Agents(spec, columns, best, horizon, seed), Holding(spec)
-        self.verdict, self.finished = Verdict.untried(), False
+        self.seed, self.verdict, self.finished = seed, Verdict.untried(), False
         # From the round that chose: the struggling and the best player alone, and then with each candidate.
         self.struggling_scores: list[Score] = []
         self.best_scores: list[Score] = []
         self.rounds = self._run()
         self.round = next(self.rounds)
+
+    @property
+    def step(self) -> int:
+        """The decisions that it has steered."""
+        return self.agents.step
 
     def act(self, decisions: Decisions) -> Tensor:
         return self.round.act(decisions)
@@ -88,9 +102,13 @@ class Check:
         if not self.finished and self.round.finished:
             self.round = next(self.rounds, self.round)
 
+    def simulate(self, scene: Scene) -> None:
+        """Play it all at once, in a bundled scene in this process."""
+        play_out(Simulation(scene, SIMULATED_AGENTS), self, self.seed + 1)
+
     def _run(self) -> Generator[Round, None, None]:
         """`helps` is never tried again once it has failed, so more candidates give luck no more chances."""
-        log.info("Checking %d assistants on simulated players.", len(self.candidates))
+        log.info("Checking on simulated players: %s.", "; ".join(arm.name for arm in self.candidates))
         groups = self._groups(self.candidates, confirming=False)
         groups += [Group([replace(ALONE, person=self.clone)], *BEST[0], SHOWN)] if self.clone else []
         idle, struggling, best, *cloned = yield from self._play(groups, CHOOSING)
@@ -98,29 +116,23 @@ class Check:
         model = best[0]
         if self.clone and least_lead(cloned[0][0].returns, model.returns) > 0:
             self.best, model = self.clone, cloned[0][0]
-        objective = Objective(model, idle[0])
-        failed = [
-            [
-                name
-                for name in blocking(self._judge(objective, n, struggling, best, [idle]))
-                if name != "helps"
-            ]
-            for n in range(1, len(struggling))
-        ]
-        weakness = criteria.weakness(objective, best[0], idle[0], self.recorded)
+        objective = Objective(model, idle[0], self.prize)
+        judged = (self._judge(objective, n, struggling, best, [idle]) for n in range(1, len(best)))
+        failed = [[name for name in blocking(checks) if name != "helps"] for checks in judged]
+        weakness = self._weakness(objective, best[0], idle[0])
 
-        left, holders = [n for n, names in enumerate(failed) if not names] or [0], self._holders(model)
+        left = self.shortlist([n for n, names in enumerate(failed) if not names], struggling) or [0]
+        holders = self._holders(model)
         while left:
             pick = self._choose(left, struggling)
-            log.info("Confirming %s on fresh episodes.", self.candidates[pick].name)
-            groups = self._groups([self.candidates[pick]], confirming=True, holders=holders)
-            *held, fresh, fresh_best = yield from self._play(groups, 1 - CHOOSING)
-            objective = Objective(fresh_best[0], held[0][0])
-            checks = self._judge(objective, 1, fresh, fresh_best, held, holders)
+            wanted = criteria.episodes_to_confirm(objective, Pair(struggling[0], struggling[pick + 1]))
+            checks, doubt = yield from self._confirm(pick, holders, wanted)
+            weakness = weakness if self.best is self.clone else doubt
             failed[pick] = blocking(checks)
             if not failed[pick] or "helps" in failed[pick]:
                 break
             left = [n for n in left if n < pick or (n > pick and not self.ordered)]
+            left = [n for n in left if not (doubt and n in self.imposing)]
 
         table = [
             self._row(arm, Pair(struggling[0], sample), names)
@@ -128,8 +140,25 @@ class Check:
         ]
         reason = _reason(weakness, checks, failed, pick)
         chosen = None if failed[pick] else pick
-        self.verdict = Verdict(chosen, reason, checks, table, bool(weakness), self.agents.step)
+        self.verdict = Verdict(chosen, reason, checks, table, bool(weakness), self.step)
         self.finished = True
+
+    def _confirm(
+        self, pick: int, holders: Sequence[Holding], wanted: int
+    ) -> Generator[Round, None, tuple[dict[str, Result], str]]:
+        """The five checks on fresh episodes, and any weakness that the best player showed in them."""
+        log.info("Confirming %s on fresh episodes.", self.candidates[pick].name)
+        groups = self._groups([self.candidates[pick]], confirming=True, holders=holders)
+        groups[-2].least = max(groups[-2].least, min(wanted, groups[-2].most // 2))
+        *held, struggling, best = yield from self._play(groups, 1 - CHOOSING)
+        objective = Objective(best[0], held[0][0], self.prize)
+        doubt = self._weakness(objective, best[0], held[0][0])
+        imposed = doubt if pick in self.imposing else ""
+        return self._judge(objective, 1, struggling, best, held, holders, imposed), doubt
+
+    def shortlist(self, harmless: list[int], struggling: list[Sample]) -> list[int]:
+        """The candidates that may be confirmed. `struggling` is the player alone, and then with each."""
+        return harmless
 
     def _groups(
         self, candidates: Sequence[Arm], confirming: bool, holders: Sequence[Holding] = ()
@@ -139,7 +168,8 @@ class Check:
         def arms(person: Person) -> list[Arm]:
             return [replace(arm, person=person) for arm in (ALONE, *candidates)]
 
-        best = [replace(arm, person=arm.person or self.best) for arm in (ALONE, *candidates)]
+        # A clone already has the person's own idea of the controls.
+        best = arms(self.best) if self.best is self.clone else [ALONE, *candidates]
         shown = SHOWN * (not confirming)
         return [
             Group(arms(self.hands_off), *HANDS_OFF[confirming]),
@@ -158,6 +188,9 @@ class Check:
         holders = [holder for holder in Holding.each_input(self.spec) if holder.share_of(inputs) < USUAL]
         return [holders[n] for n in torch.randperm(len(holders), generator=self.agents.generator)[:MOST_HELD]]
 
+    def _weakness(self, objective: Objective, best: Sample, idle: Sample) -> str:
+        return criteria.weakness(objective, best, idle, self.recorded, strict=bool(self.imposing))
+
     def _judge(
         self,
         objective: Objective,
@@ -166,13 +199,14 @@ class Check:
         best: list[Sample],
         held: Samples,
         holders: Sequence[Holding] = (),
+        doubt: str = "",
     ) -> dict[str, Result]:
         """One arm against the first, which is the player alone."""
         weak, strong, *still = (Pair(samples[0], samples[arm]) for samples in (struggling, best, *held))
         inputs = {holder.name: pair for holder, pair in zip((self.hands_off, *holders), still, strict=True)}
         return {
             "helps": criteria.helps(objective, weak),
-            "no_harm": criteria.no_harm(objective, strong),
+            "no_harm": criteria.no_harm(objective, strong, doubt),
             "finishes": criteria.finishes(objective, weak, strong),
             "in_charge": criteria.in_charge(objective, weak, strong, inputs, self.max_override),
             "smooth": criteria.smooth(weak, strong, self.smooth_blocks),
@@ -210,6 +244,6 @@ def _reason(weakness: str, checks: dict[str, Result], failed: list[list[str]], p
     else:
         finding, changed = checks["helps"]["finding"], checks["helps"]["inputs_changed"]
         sentences.append(f"The model assists: {finding}. It changed {changed:.0%} of their inputs.")
-    if others := dict.fromkeys(name for names in failed[pick + 1 :] for name in names):
+    if not failed[pick] and (others := dict.fromkeys(name for names in failed[pick + 1 :] for name in names)):
         sentences.append(f"Stronger help failed {', '.join(others)}.")
     return " ".join(sentences)

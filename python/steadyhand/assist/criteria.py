@@ -13,9 +13,15 @@ CONFIDENCE = 0.95  # one-sided
 HELP_CONFIDENCE = 0.975  # the whole of a two-sided 95% interval must show help
 LEAST_GAIN, MOST_LOSS = 0.01, 0.03  # of the task's stakes
 MOST_UNFINISHED = 0.05  # of episodes, more than alone
-MOST_WON, CHANCE_WON = 0.5, 1 / 3  # of the way from an input alone to the best play
+MOST_HOVERING = 0.5  # of episodes
+# Shares of the way from an input alone to the best play: an autopilot wins more than the first, and clearly
+# more than the second, which luck explains. A held input may rightly choose one of two goals.
+IDLE_WINS, HELD_WINS = (1 / 2, 1 / 3), (2 / 3, 1 / 2)
 LEAST_ROOM = 0.25  # of the best play's winnings; an input that comes closer alone cannot show an autopilot
 MOST_JITTER = 1.5
+ERRATIC = 0.25  # of the stakes, as the standard deviation of a player's returns
+WORTH_FINDING = 0.1  # of the stakes: a gain that the confirmation should not miss
+ERRORS_APART = 2.8  # standard errors that a true gain must span to be found four times in five
 
 Result = dict[str, Any]  # `passed`, a `finding` in words, and figures
 
@@ -55,16 +61,29 @@ def _returns(who: str, pair: Pair) -> Result:
 def helps(objective: Objective, struggling: Pair) -> Result:
     alone, assisted = (sample.returns for sample in struggling)
     least = least_lead(assisted, alone, HELP_CONFIDENCE)
-    passed = bool(least > 0 and assisted.mean() - alone.mean() > LEAST_GAIN * objective.stakes)
+    worthwhile = assisted.mean() - alone.mean() > LEAST_GAIN * objective.stakes
+    passed = bool(least > 0 and worthwhile and struggling.assisted.score.override > 0)
     result = {"passed": passed, **_returns("simulated struggling players", struggling), "least_gain": least}
     result["finding"] += "" if passed else ", which is no clear gain"
     return result
 
 
-def no_harm(objective: Objective, best: Pair) -> Result:
+def episodes_to_confirm(objective: Objective, struggling: Pair) -> int:
+    """How many of each arm would show the gain that these episodes suggest, less one standard error."""
+    alone, assisted = (sample.returns for sample in struggling)
+    variance = alone.var(ddof=1) + assisted.var(ddof=1)
+    gain = assisted.mean() - alone.mean() - (variance / len(alone)) ** 0.5
+    return int(variance * (ERRORS_APART / max(gain, WORTH_FINDING * objective.stakes, 1e-9)) ** 2)
+
+
+def no_harm(objective: Objective, best: Pair, doubt: str = "") -> Result:
+    """`doubt` is a weakness of the best player that the assistant would pass on to anyone better."""
     margin = MOST_LOSS * objective.stakes
     passed = not clearly_worse(best.assisted.returns, best.alone.returns, margin)
-    return {"passed": passed, **_returns("the best player known", best), "margin": margin}
+    result = {"passed": passed and not doubt, **_returns("the best player known", best), "margin": margin}
+    if passed and doubt:
+        result["finding"] = "it acts on what a weak player has learned, so it would hold a better one back"
+    return result
 
 
 def finishes(objective: Objective, struggling: Pair, best: Pair) -> Result:
@@ -76,20 +95,25 @@ def finishes(objective: Objective, struggling: Pair, best: Pair) -> Result:
         "{struggling[alone]:.0%} alone, and the best player in {best[assisted]:.0%} and {best[alone]:.0%}"
     ).format(verb="reached the end in" if objective.has_ending else "kept going through", **shares)
     passed = not any(clearly_worse(assisted, alone, MOST_UNFINISHED) for alone, assisted in done.values())
+    # Someone who used to crash and now only hovers has lost no finish, and has not been helped either.
+    alone, assisted = (1.0 - sample.terminated for sample in struggling)
+    if objective.has_ending and assisted.mean() > MOST_HOVERING and least_lead(assisted, alone) > 0:
+        passed = False
+        finding += f"; with it {assisted.mean():.0%} of struggling players hovered until time ran out"
     return {"passed": passed, "finding": finding, **shares}
 
 
 def in_charge(
     objective: Objective, struggling: Pair, best: Pair, held: Mapping[str, Pair], max_override: float | None
 ) -> Result:
-    """A guess at a hidden goal wins now and then, so an autopilot must clearly win more than chance does."""
+    """`held` is by the input that was held, and begins with hands off."""
     top = max(objective.won(sample).mean() for sample in (*best, struggling.assisted))
     shares, played = dict.fromkeys(held, 0.0), []
-    for name, pair in held.items():
-        alone, assisted = map(objective.won, pair)
+    for n, (name, pair) in enumerate(held.items()):
+        (alone, assisted), (most, luck) = map(objective.won, pair), HELD_WINS if n else IDLE_WINS
         if (room := top - alone.mean()) > LEAST_ROOM * top:
             shares[name] = max(0.0, float((assisted.mean() - alone.mean()) / room))
-            if shares[name] > MOST_WON and least_lead(assisted, alone) > CHANCE_WON * room:
+            if shares[name] > most and least_lead(assisted, alone) > luck * room:
                 played.append(name)
     worst, changed = max(played or shares, key=shares.__getitem__), struggling.assisted.score.override
     finding = f"with {worst} it won {shares[worst]:.0%} of what playing well adds"
@@ -106,8 +130,12 @@ def smooth(struggling: Pair, best: Pair, blocks: bool) -> Result:
     return {"passed": jitter <= MOST_JITTER, "finding": finding, "jitter": jitter, "blocks": blocks}
 
 
-def weakness(objective: Objective, best: Sample, idle: Sample, recorded: np.ndarray) -> str:
-    """What is wrong with the best player that training found, if anything."""
+def weakness(objective: Objective, best: Sample, idle: Sample, recorded: np.ndarray, strict: bool) -> str:
+    """What is wrong with the best player that training found, if anything.
+
+    With no ending and no recordings, nothing shows how high a score can go. A `strict` judge then takes
+    episodes that differ widely as a sign that the player could do much better.
+    """
     mean, finished = best.score.mean, objective.finished(best).mean()
     if least_lead(best.returns, idle.returns) <= 0:
         return (
@@ -116,6 +144,9 @@ def weakness(objective: Objective, best: Sample, idle: Sample, recorded: np.ndar
         )
     if objective.has_ending and finished < 0.5:
         return f"cannot do the task: it reached the end in {finished:.0%} of episodes"
+    open_ended = not (objective.has_ending or len(recorded))
+    if strict and open_ended and (spread := best.returns.std(ddof=1)) > ERRATIC * objective.stakes:
+        return f"has not mastered the task: its returns are erratic, at {mean:.4g} ± {spread:.2g}"
     whole = (best.lengths < best.rewards.shape[1]).mean() > 0.5  # pieces earn less than recorded episodes
     if whole and len(recorded) > 1 and clearly_worse(best.returns, recorded, MOST_LOSS * objective.stakes):
         return (

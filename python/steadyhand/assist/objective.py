@@ -12,16 +12,19 @@ STUCK = 0.1  # of what the best player wins
 class Objective:
     """Either there is an ending to reach, as a finish line or a landing, or the aim is to keep going."""
 
-    def __init__(self, best: Sample, idle: Sample) -> None:
+    def __init__(self, best: Sample, idle: Sample, prize: float = 0.0) -> None:
+        """`prize` is the largest reward that is known to have ended an episode, whoever played it."""
         # The scale of every margin on returns.
         self.stakes = float(max(best.returns.mean() - idle.returns.mean(), idle.returns.std()))
         good = best.returns >= np.quantile(best.returns, 0.75)
-        ordinary, self.peak = np.nanmedian(idle.rewards), np.median(np.nanmax(best.rewards[good], 1))
-        self.large = ordinary + LARGE * max(self.peak - ordinary, 0)
+        ordinary, peak = np.nanmedian(idle.rewards), np.median(np.nanmax(best.rewards[good], 1))
+        self.large = ordinary + LARGE * max(peak - ordinary, 0)
         self.has_ending = bool((good & best.terminated).any())
-        if self.has_ending:
+        event = EVENT * np.nanmedian(np.abs(best.rewards))
+        if prize > max(event, 2 * peak):  # the best player has not learned to get there
+            self.has_ending, self.least_prize = True, LARGE * prize
+        elif self.has_ending:
             prize = best.last_rewards[np.where(best.terminated, best.returns, -np.inf).argmax()]
-            event = EVENT * np.nanmedian(np.abs(best.rewards))
             self.least_prize = LARGE * prize if prize > event else prize - event
             # An ending that an idle player comes to as surely, and sooner, is a fall.
             sooner = idle.lengths.mean() < best.lengths.mean()
@@ -38,10 +41,10 @@ class Objective:
         return (~sample.terminated & (self.won(sample) >= self.least_won)).astype(float)
 
     def won(self, sample: Sample) -> np.ndarray:
-        """Each episode's large rewards or, if the scene pays none, its ending.
+        """Each episode's ending or, with none to reach, its large rewards.
 
         Penalties and a steady wage for staying alive are left out, so preventing a crash wins nothing.
         """
-        if self.has_ending and self.peak <= 0:
+        if self.has_ending:
             return self.finished(sample)
         return np.nansum(np.maximum(sample.rewards - self.large, 0), 1, dtype=float)

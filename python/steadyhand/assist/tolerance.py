@@ -12,13 +12,16 @@ def tolerance(assistance: Tensor, default: Tensor | float) -> Tensor:
     return (1 - default) * (1 - twice).clamp(0, 1) + default * (2 - twice).clamp(0, 1)
 
 
-def nearest_good(q: Tensor, distance: Tensor, allowed: Tensor, alpha: Tensor) -> Tensor:
-    """The option nearest the person's among those with Q − min Q ≥ (1 − α)(max Q − min Q).
+def nearest_good(
+    q: Tensor, distance: Tensor, allowed: Tensor, alpha: Tensor, stakes: Tensor | float = 0.0
+) -> Tensor:
+    """The option nearest the person's among those with max Q − Q ≤ α max(max Q − min Q, stakes).
 
-    Of equally near ones, the better.  q, distance, allowed: [N, G, K]; α: [N, 1] -> [N, G].
+    Of equally near ones, the better. The paper has no `stakes`, and so overrides even where every option is
+    nearly as good as another.  q, distance, allowed: [N, G, K]; α: [N, 1] -> [N, G].
     """
     best = torch.where(allowed, q, NEVER).amax(-1, keepdim=True)
     worst = torch.where(allowed, q, -NEVER).amin(-1, keepdim=True)
-    regret = (best - q) / (best - worst).clamp(min=1e-9)
+    regret = (best - q) / (best - worst).maximum(torch.as_tensor(stakes + 1e-9))
     good = allowed & (regret <= alpha[..., None])
     return torch.where(good, -distance - 0.01 * regret, NEVER).argmax(-1)

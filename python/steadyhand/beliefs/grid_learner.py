@@ -1,16 +1,19 @@
 """A run in the grid world, whose beliefs are tables: there is no value to train, so it takes seconds."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
+from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
 from steadyhand.assist.assistant import Assistant
+from steadyhand.assist.check import Check
 from steadyhand.assist.table_transfer import TableTransfer
-from steadyhand.assist.trial import Arm, Trial
-from steadyhand.beliefs.choice import SHOWN, Findings, Recipe, choose, unexplained
+from steadyhand.assist.trial import Arm
+from steadyhand.assist.verdict import Verdict
+from steadyhand.beliefs.choice import STEADY, Findings, Recipe, unexplained
 from steadyhand.beliefs.grounds import CHECKS, require_same_moves
 from steadyhand.beliefs.replay import Steps
 from steadyhand.beliefs.settings import Settings
@@ -18,14 +21,12 @@ from steadyhand.beliefs.tabular import fit_belief, log_chances, transfer_scores
 from steadyhand.core.options import sample
 from steadyhand.core.play import Play
 from steadyhand.core.spec import Spec
-from steadyhand.core.stream import Decisions, Transitions, play_out
+from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.people.tabular import Problem
 from steadyhand.people.walker import Walker, grid_problem, tally
 from steadyhand.scenes.gridworld import CELLS, MOVES, Gridworld
-from steadyhand.scenes.simulation import Simulation
 from steadyhand.scenes.world import KnownWorld
 
-TRIAL_EPISODES = 256
 SURE = 0.9
 EXCEPTIONS = (0.01, 0.1, 0.4, 0.75, 0.99)  # shares of controls that may depart from the shared table
 
@@ -71,6 +72,20 @@ def sureness(problem: Problem, counts: Tensor, shared: Tensor, moves: Tensor) ->
     return (posterior[..., None] * (reached[:, ways] == reached.gather(1, moves)[:, None])).sum(1)
 
 
+def one_to_one(scores: Tensor) -> Tensor:
+    """The nearest table in which each of a cell's controls makes another move, so that no move is lost."""
+    moves = torch.tensor([linear_sum_assignment(cell, maximize=True)[1].tolist() for cell in scores])
+    return scores + (scores.max() - scores.min() + 1) * torch.eye(len(MOVES))[moves]
+
+
+def best_player(problem: Problem, scores: Tensor | None = None) -> Walker:
+    """A table of scores changes what the controls mean, so they plan for the grid as it makes it."""
+    if scores is not None:
+        made = scores.argmax(-1)[..., None].expand_as(problem.dynamics)
+        problem = replace(problem, dynamics=problem.dynamics.gather(1, made))
+    return Walker(problem.logits(problem.solve()) / STEADY)
+
+
 class GridSoftQ:
     """The live agents walk at random, only to prove that they obey the bundled rules."""
 
@@ -112,22 +127,26 @@ class GridSoftQ:
         sure = sureness(problem, counts, belief.shared, moves) >= SURE
         self.intent = Intent(moves, sure, held_out, belief.noise)
         if held_out["belief"] <= held_out["real"]:
-            self.findings = Findings(reason=unexplained(held_out))
+            self.findings = Findings(verdict=Verdict.untried(unexplained(held_out)))
             return
-        recipes, arms = [Recipe(), Recipe("next_state")], [Arm("alone"), Arm("table", self._assistant())]
-        person = Walker(belief.logits(problem))
-        trial = Trial(self.spec, self.columns, person, arms, TRIAL_EPISODES, self.seed, SHOWN)
-        play_out(Simulation(self.scene, TRIAL_EPISODES * len(arms)), trial, self.seed + 1)
-        tried = dict(zip(recipes, trial.scores(), strict=True))
-        self.findings = Findings(*choose(recipes, [*tried.values()], self.play.returns, False), tried=tried)
+        tables = {Recipe("one_to_one"): one_to_one(self.scores), Recipe("next_state"): self.scores}
+        arms = [
+            Arm(str(recipe), self._assistant(table), person=best_player(problem, table))
+            for recipe, table in tables.items()
+        ]
+        people = Walker(belief.logits(problem)), best_player(problem)
+        check = Check(self.spec, self.columns, *people, arms, 0, self.seed, smooth_blocks=False, leeway=0)
+        check.simulate(self.scene)
+        self.findings = Findings.of(check, list(tables))
+        self.scores = tables.get(self.findings.recipe, self.scores)
 
-    def _assistant(self) -> Assistant:
-        return Assistant(self.seen_columns, self.world.options, TableTransfer(self.scores))
+    def _assistant(self, scores: Tensor) -> Assistant:
+        return Assistant(self.seen_columns, self.world.options, TableTransfer(scores))
 
     def assistant(self) -> Assistant:
         if self.findings.recipe == Recipe():
             return Assistant(self.seen_columns, self.world.options)
-        return self._assistant()
+        return self._assistant(self.scores)
 
     def state(self) -> dict[str, Any]:
         return {"step": self.step, "scores": self.scores, **self.findings.state()}

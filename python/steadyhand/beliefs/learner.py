@@ -1,13 +1,15 @@
-"""Inverse soft Q-learning from recordings: fit the person through the value, and try assistants on them."""
+"""Inverse soft Q-learning from recordings: fit the person through the value, and check assistants on them."""
 
 import logging
 from dataclasses import replace
 from functools import partial
 
+from steadyhand.assist.check import Check
+from steadyhand.assist.verdict import Verdict
 from steadyhand.beliefs import amortized
 from steadyhand.beliefs.belief import Belief
-from steadyhand.beliefs.choice import TRIAL_EPISODES, Findings, arms, candidates, choose, unexplained
-from steadyhand.beliefs.estimate import Estimate, Fit, estimate
+from steadyhand.beliefs.choice import Findings, PersonalCheck, arms, best_player, candidates, unexplained
+from steadyhand.beliefs.estimate import Fit, estimate
 from steadyhand.beliefs.likelihood import Likelihood
 from steadyhand.beliefs.penalty import penalty_steps
 from steadyhand.beliefs.settings import Settings
@@ -15,7 +17,6 @@ from steadyhand.beliefs.value_learner import ValueLearner
 from steadyhand.core.play import Play
 from steadyhand.core.spec import Spec
 from steadyhand.people.clone import Clone
-from steadyhand.people.person import Person
 
 log = logging.getLogger(__name__)
 
@@ -34,12 +35,29 @@ class InverseSoftQ(ValueLearner):
         found = estimate(self.value, self.play, *fits[self.settings.method])
         self.belief, self.findings = found.belief, Findings(estimate=found)
         if not found.beats_reality:
-            self.findings.reason = unexplained(found.held_out)
+            self.findings.verdict = Verdict.untried(unexplained(found.held_out))
             return
         self.recipes = candidates(self.belief, self.settings.transfer)
-        log.info("Trying %d assistants on a model of the person.", len(self.recipes) - 1)
-        tried = arms(self.recipes, self.seen_columns, self.value, self.belief)
-        self.try_on([self._stand_in(found)], tried, TRIAL_EPISODES)
+        # A learned world's belief may share the value's mistakes, so a clone stands in if it fits better.
+        clone = None if self.scene else Clone(self.play, self.options)
+        cloned = clone if clone and -clone.held_out_nll > found.held_out["belief"] else None
+        check = PersonalCheck(
+            self.spec,
+            self.columns,
+            cloned or self.belief.person(self.value),
+            best_player(self.value),
+            arms(self.recipes, self.seen_columns, self.value, self.belief),
+            self.check_budget,
+            self.seed,
+            smooth_blocks=False,
+            ordered=False,
+            imposing=[n for n, recipe in enumerate(self.recipes) if recipe.transfer != "controls"],
+            clone=clone,
+            recorded=self.play.returns,
+            prize=self.prize,
+        )
+        check.recipes, check.guessing = self.recipes, bool(cloned) and not self.play.assisted
+        self.begin(check)
 
     def _penalty_fit(self, likelihood: Likelihood, real: Belief) -> Belief:
         pool, start = self.ground.constraints(), replace(amortized.fit_habits(likelihood, real), delay=0)
@@ -54,19 +72,10 @@ class InverseSoftQ(ValueLearner):
                 )
         return amortized.refine(likelihood, belief, "fixed")
 
-    def _stand_in(self, found: Estimate) -> Person:
-        """A learned world's belief may share the value's mistakes, so a clone stands in if it fits better."""
-        if (
-            not self.scene
-            and -(clone := Clone(self.play, self.options)).held_out_nll > found.held_out["belief"]
-        ):
-            return clone
-        return self.belief.person(self.value)
-
-    def decide(self) -> None:
-        (trial,) = self.trials
-        scores = trial.scores()
-        guessing = isinstance(trial.people[0][0], Clone) and not self.play.assisted
-        recipe, reason = choose(self.recipes, scores, self.play.returns, guessing)
-        tried = dict(zip(self.recipes, scores, strict=True))
-        self.findings = replace(self.findings, recipe=recipe, reason=reason, tried=tried)
+    def decide(self, check: Check) -> None:
+        super().decide(check)
+        assert isinstance(check, PersonalCheck)
+        if check.guessing and self.findings.recipe.transfer == "controls":
+            self.findings.verdict.reason += (
+                " To find out whether more help is due, record them playing with this model and train again."
+            )

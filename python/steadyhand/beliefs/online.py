@@ -7,9 +7,10 @@ import torch
 from torch import Tensor
 
 from steadyhand.assist.assistant import Assistant
+from steadyhand.assist.check import Check
 from steadyhand.assist.online_transfer import KINDS, OnlineTransfer, Reader
-from steadyhand.assist.trial import Arm, Score
-from steadyhand.beliefs.choice import ALPHAS, Findings, Recipe, choose_for_everyone
+from steadyhand.assist.trial import Arm
+from steadyhand.beliefs.choice import ALPHAS, STEADY, Findings, Recipe, best_player
 from steadyhand.beliefs.likelihood import CHUNK
 from steadyhand.beliefs.settings import Settings
 from steadyhand.beliefs.value_learner import ValueLearner
@@ -17,14 +18,12 @@ from steadyhand.core.options import NEVER
 from steadyhand.core.spec import Spec
 from steadyhand.nn.optimizer import Optimizer
 from steadyhand.people.crowd import Crowd
-from steadyhand.people.person import SoftOptimal
 from steadyhand.people.soft_value import SoftValue
 
-STEADY = 0.5  # the noise of the people that assistants are tried on
 CORRECT_NOISES, MISGUIDED_NOISE = (0.6, 1.5, 4.0), 0.8  # of the kinds that the posterior is over
 SITUATIONS, UPDATES, BATCH, RATE = 24_000, 2000, 256, 3e-3
 MOST_CHANCES = 1 << 26  # kept to train the reader on
-CROWD, KNOWN_EPISODES, LIVE_EPISODES = 256, 128, 64
+CROWD = 256
 
 log = logging.getLogger(__name__)
 
@@ -48,8 +47,7 @@ class OnlineSoftQ(ValueLearner):
         nothing = torch.zeros(0, len(spec.situation_columns(settings.goal_indices)))
         super().__init__(settings, spec, nothing, seed)
         self.reader = Reader(self.value.world)
-        self.recipes = [Recipe(), *(Recipe("online", alpha) for alpha in reversed(ALPHAS))]
-        self.correct: dict[Recipe, Score] = {}  # the trial on a person with correct beliefs
+        self.recipes = [Recipe("online", alpha) for alpha in reversed(ALPHAS)]
 
     def conclude(self) -> None:
         log.info("Learning how %d kinds of people steer.", KINDS)
@@ -63,18 +61,23 @@ class OnlineSoftQ(ValueLearner):
         noise = torch.tensor([*CORRECT_NOISES, *[MISGUIDED_NOISE] * len(misguided)])
         train_reader(self.reader, self.value, x, physics, noise)
 
-        log.info("Trying %d assistants on models of many people.", len(ALPHAS))
         assistant = self.tolerating(0.5)  # serves all tolerances in one batch, since α = 1 − assistance
-        arms = [Arm("alone"), *(Arm(str(r), assistant, 1 - r.alpha) for r in self.recipes[1:])]
-        people = [
-            SoftOptimal(self.value, physics[0], STEADY),
-            Crowd(self.value, self.ground.beliefs(CROWD, seed=1), STEADY),
-        ]
-        self.try_on(people, arms, KNOWN_EPISODES if self.scene else LIVE_EPISODES)
-
-    def decide(self) -> None:
-        self.correct, tried = (dict(zip(self.recipes, t.scores(), strict=True)) for t in self.trials)
-        self.findings = Findings(*choose_for_everyone(tried, self.correct), tried=tried)
+        arms = [Arm(str(recipe), assistant, 1 - recipe.alpha) for recipe in self.recipes]
+        people = Crowd(self.value, self.ground.beliefs(CROWD, seed=1), STEADY), best_player(self.value)
+        steps, self.findings = self.check_budget, Findings()
+        self.begin(
+            Check(
+                self.spec,
+                self.columns,
+                *people,
+                arms,
+                steps,
+                self.seed,
+                smooth_blocks=False,
+                imposing=range(len(arms)),
+                prize=self.prize,
+            )
+        )
 
     def tolerating(self, alpha: float) -> Assistant:
         return Assistant(self.seen_columns, self.options, OnlineTransfer(self.value, self.reader, alpha))

@@ -1,28 +1,25 @@
-"""What runs with and without recordings share: train the value, then try assistants on model people."""
+"""What runs with and without recordings share: train the value, then check assistants on model people."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from steadyhand.assist.assistant import Assistant
-from steadyhand.assist.trial import Arm, Trial
+from steadyhand.assist.check import Check
 from steadyhand.beliefs.belief import Belief
-from steadyhand.beliefs.choice import SHOWN, Findings
+from steadyhand.beliefs.choice import Findings, Recipe
 from steadyhand.beliefs.grounds import Ground, KnownGround, LearnedGround
 from steadyhand.beliefs.replay import Steps
 from steadyhand.beliefs.settings import Settings
 from steadyhand.core.options import Options
 from steadyhand.core.spec import Spec
-from steadyhand.core.stream import Decisions, Transitions, play_out
-from steadyhand.people.person import Person
+from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.scenes import find_goal_scene
-from steadyhand.scenes.simulation import Simulation
 
 KNOWN_UPDATES, LEARNED_UPDATES = 20_000, 12_000  # spread over the run, unless steps_per_update says otherwise
-LIVE_TRIAL_SHARE = 0.3  # of max_steps, where the scene itself is the only place to try assistants
+CHECK_SHARE = 0.3  # of max_steps, where the scene itself is the only place to try assistants
 
 
 class ValueLearner(ABC):
@@ -42,41 +39,42 @@ class ValueLearner(ABC):
             else LearnedGround(self.options, len(state_columns), recorded, settings)
         )
         self.value = self.ground.value
-        self.trial_steps = 0 if self.scene else round(LIVE_TRIAL_SHARE * settings.max_steps)
-        self.value_steps = settings.max_steps - self.trial_steps
+        self.check_budget = 0 if self.scene else round(CHECK_SHARE * settings.max_steps)
+        self.value_steps = settings.max_steps - self.check_budget
         updates = KNOWN_UPDATES if self.scene else LEARNED_UPDATES
         self.steps_per_update = settings.steps_per_update or max(1.0, self.value_steps / updates)
         self.step, self.owed, self.trained, self.finished = 0, 0.0, False, False
         self.belief, self.findings = Belief.real(len(self.value.world.physics)), Findings()
-        self.trials: list[Trial] = []
-        self.live: list[tuple[Trial, int]] = []  # those that the live scene has yet to play, and by what step
+        self.recipes: list[Recipe] = []
+        self.check: Check | None = None  # while it steers the live scene
+        self.check_steps = 0  # of `step`; they do not count toward max_steps when a run is resumed
+        self.prize = 0.0  # the largest reward that has ended an episode
 
     @torch.no_grad()
     def act(self, decisions: Decisions) -> Tensor:
         self.step += len(decisions.slots)
-        if self.live:
-            return self.live[0][0].act(decisions)
+        if self.check:
+            self.check_steps += len(decisions.slots)
+            return self.check.act(decisions)
         self.owed += len(decisions.slots) / self.steps_per_update * self.ground.ready
         return self.options.action(self.ground.explore(decisions, decisions.observations[:, self.columns]))
 
     def observe(self, transitions: Transitions) -> None:
-        if self.live:
-            self.live[0][0].observe(transitions)
+        if self.check:
+            self.check.observe(transitions)
             return
+        self.prize = max([self.prize, *transitions.rewards[transitions.terminated].tolist()])
         self.ground.observe(Steps.of(transitions, self.columns, self.options))
 
     def learn(self) -> dict[str, float]:
         """Do the work that the steps so far have paid for, and give the latest losses."""
         stats: dict[str, float] = {}
-        if self.live:
-            trial, ends = self.live[0]
-            if trial.finished or self.step >= ends:
-                del self.live[0]
-            if not self.live:
-                self.decide()
+        if self.check:
+            if self.check.finished:
+                self.decide(self.check)
                 self.finished = True
         elif self.ground.ready:
-            progress = min(1.0, self.step / self.value_steps)
+            progress = min(1.0, (self.step - self.check_steps) / self.value_steps)
             rate = self.settings.learning_rate * (max(0.002, 1 - progress) if self.settings.anneal else 1.0)
             while not self.trained and (self.owed >= 1 or not self.ground.calibrated):
                 stats |= self.ground.update(rate, progress) | {"Policy/Learning Rate": rate}
@@ -84,37 +82,28 @@ class ValueLearner(ABC):
             self.trained |= progress == 1.0
             if self.trained:
                 self.conclude()
-                self.finished = not self.live
+                self.finished = not self.check
         return stats
 
     @abstractmethod
     def conclude(self) -> None:
-        """With the value trained, make the candidate assistants and `try_on` people."""
+        """With the value trained, set `recipes` and `begin` their check."""
 
-    @abstractmethod
-    def decide(self) -> None:
-        """Set the findings from the trials."""
-
-    def try_on(self, people: Sequence[Person], arms: Sequence[Arm], episodes: int) -> None:
-        """A trial for each person: at once in a bundled scene, or else by turns in the live one."""
-        self.trials = [Trial(self.spec, self.columns, p, arms, episodes, self.seed, SHOWN) for p in people]
+    def begin(self, check: Check) -> None:
+        """A bundled scene is played at once, in this process. Any other is the live one, step by step."""
         if self.scene:
-            for trial in self.trials:
-                play_out(Simulation(self.scene, episodes * len(arms)), trial, self.seed + 1)
-            self.decide()
+            check.simulate(self.scene)
+            self.decide(check)
         else:
-            turn = max(self.settings.max_steps - self.step, self.trial_steps) // len(people)
-            self.live = [(trial, self.step + n * turn) for n, trial in enumerate(self.trials, 1)]
+            self.check = check
+
+    def decide(self, check: Check) -> None:
+        self.findings = Findings.of(check, self.recipes, self.findings.estimate)
 
     def interrupt(self) -> None:
-        """Make the best of a run that stops early. A live trial cannot be had without the scene."""
-        if self.finished:
-            return
-        if self.live:
-            self.decide()
-        elif (
-            self.scene and self.ground.calibrated and self.ground.ready and self.settings.method != "penalty"
-        ):
+        """Make the best of a run that stops early. The check needs the live scene, or a bundled one."""
+        usable = self.ground.calibrated and self.ground.ready and self.settings.method != "penalty"
+        if self.scene and usable and not self.finished:
             self.conclude()
 
     def assistant(self) -> Assistant:
@@ -125,6 +114,8 @@ class ValueLearner(ABC):
         belief = self.belief
         return {
             "step": self.step,
+            "check_steps": self.check_steps,
+            "prize": self.prize,
             "trained": self.trained,
             "calibrated": self.ground.calibrated,
             "value": self.value.state_dict(),
@@ -142,8 +133,10 @@ class ValueLearner(ABC):
             self.value.world.goals = state["value"]["world.goals"]
         self.value.load_state_dict(state["value"])
         self.ground.calibrated = state["calibrated"]
-        self.step = state["step"] if resume else 0
-        self.trained = self.step >= self.value_steps if resume else state["trained"]
+        self.prize, self.trained = state.get("prize", 0.0), state["trained"]
+        if resume:
+            self.step, self.check_steps = state["step"], state.get("check_steps", 0)
+            self.trained = self.step - self.check_steps >= self.value_steps
 
     def recall(self, state: dict[str, Any]) -> None:
         """Take up the checkpoint's assistant."""

@@ -1,4 +1,4 @@
-"""What a copilot's learners share: flying with a pilot, and writing each decision down."""
+"""What a copilot's learners share: flying with a pilot, writing each decision down, and the check."""
 
 from typing import Any
 
@@ -6,14 +6,19 @@ import torch
 from torch import Tensor
 
 from steadyhand.assist.assistant import Assistant, executed
+from steadyhand.assist.check import Check
+from steadyhand.assist.verdict import Verdict
 from steadyhand.copilot.crew import situations
 from steadyhand.copilot.inference import KINDS, LSTM, Recurrent
 from steadyhand.copilot.journal import Entry, Journal
 from steadyhand.copilot.mind import Mind
 from steadyhand.copilot.settings import Settings
+from steadyhand.copilot.strengths import Strengths
 from steadyhand.core.options import Options
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Transitions
+from steadyhand.people.person import Person
+from steadyhand.people.struggling import Struggling
 
 MOST_JOURNAL_BYTES = 512 << 20
 
@@ -24,6 +29,7 @@ class Cockpit:
         self.settings, self.spec, self.seed = settings, spec, seed
         self.columns = spec.situation_columns(settings.goal_indices)
         self.state_columns = spec.state_columns(settings.goal_indices)
+        self.seen_columns = self.state_columns + spec.pilot_columns()  # what the assistant may read
         self.picks, self.options = torch.tensor(self.columns), Options(spec.continuous, spec.branches)
         self.mind = self.new_mind()
         size, goal_size, inputs = self.mind.state_size, self.mind.goal_size, self.options.valid.numel()
@@ -32,6 +38,9 @@ class Cockpit:
         self.journal = self.new_journal(settings.buffer_size)
         self.memory, self.last = torch.zeros(MAX_AGENTS, 0), torch.zeros(MAX_AGENTS, inputs)
         self.step, self.finished = 0, False
+        self.check: Check | None = None  # while it steers
+        self.check_steps = 0  # of `step`; they do not count toward max_steps when a run is resumed
+        self.verdict, self.prize = Verdict.untried(), 0.0
 
     def new_mind(self) -> Mind:
         size = len(self.state_columns)
@@ -52,6 +61,17 @@ class Cockpit:
             observations.index_select(1, self.picks), self.mind.state_size + self.mind.goal_size
         )
 
+    @torch.no_grad()
+    def act(self, decisions: Decisions) -> Tensor:
+        self.step += len(decisions.slots)
+        if self.check:
+            self.check_steps += len(decisions.slots)
+            return self.check.act(decisions)
+        return self.fly(decisions)
+
+    def fly(self, decisions: Decisions) -> Tensor:
+        raise NotImplementedError
+
     def assist(
         self, decisions: Decisions, x: Tensor, meant: Tensor, first: Tensor, kinds: Tensor, sincere: Tensor
     ) -> Tensor:
@@ -70,14 +90,40 @@ class Cockpit:
         raise NotImplementedError
 
     def observe(self, transitions: Transitions) -> None:
-        self.journal.rewarded(transitions.slots, transitions.rewards, transitions.terminated)
+        if self.check:
+            self.check.observe(transitions)
+        else:
+            self.note(transitions)
 
-    def assistant(self) -> Assistant:
-        """With no pilot that it is known to help, it passes the input through."""
-        helps = bool((self.mind.alphas[self.mind.cast > 0] < 1).any())
-        return Assistant(
-            self.state_columns + self.spec.pilot_columns(), self.options, self.mind if helps else None
-        )
+    def note(self, transitions: Transitions) -> None:
+        self.journal.rewarded(transitions.slots, transitions.rewards, transitions.terminated)
+        self.prize = max([self.prize, *transitions.rewards[transitions.terminated].tolist()])
+
+    def make_check(self, strengths: Strengths, expert: Person, steps: int, **known: Any) -> Check:
+        """`known` is what the recordings say, as `Check` takes it."""
+        people = Struggling(expert, self.spec), expert
+        arms = strengths.arms(self.mind, self.seen_columns)
+        known |= {"prize": self.prize, "smooth_blocks": False, "imposing": range(len(arms))}
+        return Check(self.spec, self.columns, *people, arms, steps, self.seed + self.step, **known)
+
+    def assistant_of(self, mind: Mind) -> Assistant:
+        """With every pilot's tolerance at 1, it passes the input through."""
+        helps = bool((mind.alphas[mind.cast > 0] < 1).any())
+        return Assistant(self.seen_columns, self.options, mind if helps else None)
 
     def state(self) -> dict[str, Any]:
-        return {"step": self.step, "mind": self.mind.saved()}
+        return {
+            "step": self.step,
+            "check_steps": self.check_steps,
+            "mind": self.mind.saved(),
+            "prize": self.prize,
+            "verdict": self.verdict.state(),
+        }
+
+    def load(self, state: dict[str, Any], resume: bool) -> None:
+        self.mind.restore(state["mind"])
+        self.prize = state.get("prize", 0.0)
+        if "verdict" in state:
+            self.verdict = Verdict(**state["verdict"])
+        if resume:
+            self.step, self.check_steps = state["step"], state.get("check_steps", 0)

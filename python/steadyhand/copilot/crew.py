@@ -1,21 +1,27 @@
 """The simulated pilots who fly while a copilot trains."""
 
-from collections.abc import Callable
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
+from steadyhand.copilot.bundled import BundledScene
 from steadyhand.copilot.mind import Mind
 from steadyhand.core.options import NEVER, sample
 from steadyhand.core.spec import MAX_AGENTS
 from steadyhand.people.person import Person
 
-Casting = Callable[
-    [Person | None], dict[str, Person]
-]  # pilots by name, from a learned expert if one is needed
-
 HESITATION = 0.1  # the expert's temperature, as a share of the gap between its best and worst options
 FICKLE, LATEST_CHANGE = 0.15, 0.6  # the share of episodes with a change of mind; when, in usual lengths
+
+
+class Casting(Protocol):
+    """Makes the pilots, once it is known whether the scene is a bundled one with an expert of its own."""
+
+    bundled: BundledScene
+
+    def __call__(self, expert: Person | None) -> dict[str, Person]:
+        """The pilots by name, from a learned expert if one is needed."""
 
 
 def situations(x: Tensor, size: int) -> Tensor:

@@ -1,4 +1,4 @@
-"""A copilot from nothing: it learns to fly alone, then with pilots, and then it is tried on them."""
+"""A copilot from nothing: it learns to fly alone, then with pilots, and then it is checked."""
 
 import copy
 import logging
@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from steadyhand.assist.assistant import Assistant
+from steadyhand.assist.verdict import Verdict
 from steadyhand.copilot.cockpit import Cockpit
 from steadyhand.copilot.crew import Casting, Crew, LearnedExpert
 from steadyhand.copilot.inference import KINDS
@@ -14,11 +16,12 @@ from steadyhand.copilot.journal import Entry, Rows
 from steadyhand.copilot.mind import Mind
 from steadyhand.copilot.practice import Practice
 from steadyhand.copilot.settings import Settings
-from steadyhand.copilot.tolerances import ALPHAS, Verdict, judge
+from steadyhand.copilot.strengths import ALPHAS, Strengths
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.errors import InputError
 from steadyhand.people.flawed import flaw, random_actions
+from steadyhand.people.named import named_person
 from steadyhand.people.person import Person
 
 SOLO, CREWED = 0.3, 0.8  # where these parts of the run end, as shares of max_steps
@@ -35,12 +38,21 @@ class Copilot(Cockpit):
     """Steers the live scene while it learns. Call `learn` between steps until `finished`."""
 
     def __init__(
-        self, settings: Settings, spec: Spec, casting: Casting, guide: Person | None, seed: int
+        self,
+        settings: Settings,
+        spec: Spec,
+        casting: Casting,
+        clone: Person | None,
+        seed: int,
+        recorded: Tensor | None = None,
     ) -> None:
+        """`clone` is of the recordings, if there are any, and `recorded` holds their episodes' returns."""
         super().__init__(settings, spec, seed)
         self.casting, self.names = casting, list[str]()
         self.expert: Mind | None = None  # the mind as it was when it had learned to fly alone
         self.crew: Crew | None = None
+        self.clone, self.recorded, scene = clone, recorded, casting.bundled.scene
+        guide = clone or (named_person(EXPERT, spec, scene) if scene else None)
         self.guide = Crew({"guide": guide}, self.mind, len(self.columns), seed) if guide else None
         self.practice = Practice(self.mind, settings, self._flights, self._readings)
         self.steps_per_update = settings.steps_per_update or min(
@@ -50,35 +62,25 @@ class Copilot(Cockpit):
         self.owed, self.updates, self.crewed_from = 0.0, 0, 0
         self.flying = torch.zeros(MAX_AGENTS, dtype=torch.bool)  # whether a slot's pilot has boarded
         self.flaws, self.held = torch.zeros(MAX_AGENTS, 2), torch.zeros(MAX_AGENTS, spec.action_size)
-        # Of each trial episode, as `judge` takes it. An index of -1 marks any other episode.
-        self.alphas, self.tallies = torch.zeros(MAX_AGENTS, 1), torch.zeros(MAX_AGENTS, 5)
-        self.trials, self.boarded, self.episodes = [torch.zeros(0, 6)], 0, 0
-        self.verdicts: dict[str, Verdict | None] = {}
+        self.alphas, self.boarded, self.episodes = torch.zeros(MAX_AGENTS, 1), 0, 0
         self.sample = torch.zeros(0)  # of the journal that a loaded checkpoint had
 
     @property
     def progress(self) -> float:
-        return self.step / self.settings.max_steps
+        return (self.step - self.check_steps) / self.settings.max_steps
 
-    @property
-    def on_trial(self) -> bool:
-        return self.crew is not None and self.progress >= CREWED
-
-    @torch.no_grad()
-    def act(self, decisions: Decisions) -> Tensor:
+    def fly(self, decisions: Decisions) -> Tensor:
         slots, x = decisions.slots, self.situations(decisions.observations)
-        self.step, self.episodes = self.step + len(slots), self.episodes + int((decisions.steps == 0).sum())
+        self.episodes += int((decisions.steps == 0).sum())
         self.owed += len(slots) / self.steps_per_update * (len(self.journal) >= self.enough)
         if not self.crew:
             return self._fly_alone(decisions, x)
         first = (decisions.steps == 0) | ~self.flying[slots]
         if first.any():
-            self._board(self.crew, slots[first], x[first], decisions.steps[first] == 0)
+            self._board(self.crew, slots[first], x[first])
         x, sincere = self.crew.intend(slots, decisions.steps, x)
         meant = self.crew.press(slots, x, decisions.masks, first)
-        actions = self.assist(decisions, x, meant, first[:, None], self.crew.kinds[slots, None], sincere)
-        self.tallies[slots, 3:] += torch.stack([(actions != meant).any(1), torch.ones(len(x))], 1)
-        return actions
+        return self.assist(decisions, x, meant, first[:, None], self.crew.kinds[slots, None], sincere)
 
     def _fly_alone(self, decisions: Decisions, x: Tensor) -> Tensor:
         """With the goal in view. To explore, each episode has a lag and a noise of its own.
@@ -106,42 +108,53 @@ class Copilot(Cockpit):
         self.journal.decided(slots, entry)
         return actions
 
-    def _board(self, crew: Crew, slots: Tensor, x: Tensor, whole: Tensor) -> None:
-        """Pilots take turns. In training they get any tolerance, mostly a low one; on trial, each in turn."""
+    def _board(self, crew: Crew, slots: Tensor, x: Tensor) -> None:
+        """Pilots take turns. They get any tolerance, mostly a low one."""
         turns = torch.arange(self.boarded, self.boarded + len(slots))
         self.boarded, self.flying[slots] = self.boarded + len(slots), True
-        usual_length = 0 if self.on_trial else self.step / max(1, self.episodes)
-        crew.board(slots, x, turns % len(self.names), usual_length)
-        arms = turns // len(self.names) % len(ALPHAS)
-        self.alphas[slots, 0] = torch.tensor(ALPHAS)[arms] if self.on_trial else torch.rand(len(slots)) ** 3
-        self.tallies[slots] = 0.0
-        self.tallies[slots, 0] = torch.where(whole & self.on_trial, arms, -1).float()
-        if self.on_trial and self.expert:
-            self.tallies[slots, 2] = self.expert.alone(x)[0]
+        crew.board(slots, x, turns % len(self.names), (self.step - self.check_steps) / max(1, self.episodes))
+        self.alphas[slots, 0] = torch.rand(len(slots)) ** 3
 
     def alpha(self, decisions: Decisions, hunch: Tensor) -> Tensor:
         return self.alphas[decisions.slots]
 
-    def observe(self, transitions: Transitions) -> None:
-        super().observe(transitions)
-        if self.crew and self.on_trial:
-            self.tallies[transitions.slots, 1] += transitions.rewards
-            over = transitions.slots[transitions.terminated | transitions.truncated]
-            over = over[self.flying[over] & (self.tallies[over, 0] >= 0)]
-            if len(over):
-                self.trials.append(torch.cat([self.crew.kinds[over, None], self.tallies[over]], 1))
+    def note(self, transitions: Transitions) -> None:
+        super().note(transitions)
+        self.casting.bundled.observe(transitions)
+        if not (self.clone or self.casting.bundled.scene):
+            self.guide = None
 
     def learn(self) -> dict[str, float]:
         """Do the work that the steps so far have paid for, and give the latest losses."""
         stats: dict[str, float] = {}
-        if not self.crew and (self.expert or (self.updates and self.progress >= SOLO)):
+        if self.check:
+            if self.check.finished:
+                self.verdict, self.finished = self.check.verdict, True
+                self.mind.alphas.copy_(self._strengths().tolerances(self.verdict.chosen))
+            return stats
+        flies = self.expert or (self.updates and self.progress >= SOLO)
+        if flies and not self.crew and self.casting.bundled.settled:
             self._take_on_pilots()
-        while len(self.journal) >= self.enough and self.owed >= 1 and not self.on_trial:
+        if self.crew and self.progress >= CREWED:
+            self._begin_check(self.crew)
+        while len(self.journal) >= self.enough and self.owed >= 1 and not self.check:
             stats |= self._update()
-        if self.progress >= 1:
-            self.conclude()
-            self.finished = True
         return stats
+
+    def _strengths(self) -> Strengths:
+        """Whoever flies like the expert is left alone, unless the copilot cannot tell pilots apart."""
+        least = torch.zeros(KINDS)
+        least[self.names.index(EXPERT)] = bool(self.mind.memory_size)
+        return Strengths(least, ALPHAS)
+
+    def _begin_check(self, crew: Crew) -> None:
+        self._keep_sample()
+        if len(self.sample):
+            self.mind.measure_stakes(self.journal.unpack(self.sample).entry)
+        expert, steps = crew.pilots[self.names.index(EXPERT)], round((1 - CREWED) * self.settings.max_steps)
+        self.check = self.make_check(
+            self._strengths(), expert, steps, clone=self.clone, recorded=self.recorded
+        )
 
     def _update(self) -> dict[str, float]:
         if not self.mind.scaler.count:
@@ -192,52 +205,43 @@ class Copilot(Cockpit):
             mind.infer_by(wanted)
             self.sample = torch.zeros(0)
         pilots = self.casting(LearnedExpert(self.expert))
-        if not self.crewed_from or self.names != list(pilots):  # no trial speaks for what follows
-            mind.alphas.fill_(1.0)
-            self.trials = [self.trials[0][:0]]
+        mind.alphas.fill_(1.0)  # no earlier check speaks for what follows
+        self.verdict = Verdict.untried()
         self.names, self.crew = list(pilots), Crew(pilots, mind, len(self.columns), self.seed)
         # Until their input says otherwise, a person is as likely to fly well as to be any of the others.
         mind.cast.copy_(torch.arange(KINDS) < len(pilots))
         mind.cast[self.names.index(EXPERT)] = max(1, len(pilots) - 1)
         mind.cast /= mind.cast.sum()
         self.take_seats()
-        self.crewed_from = self.crewed_from or self.step
+        self.crewed_from = self.crewed_from or self.step - self.check_steps
         log.info("Flying with %s; goal inference: %s.", ", ".join(self.names), wanted)
 
-    def conclude(self) -> None:
-        """Set each pilot's tolerance from the trial so far, if it has tried them all."""
-        trials, unit = torch.cat(self.trials), self.mind.q.unit.item()
-        self.verdicts = {n: judge(trials[trials[:, 0] == k, 1:], unit) for k, n in enumerate(self.names)}
-        if self.verdicts and all(self.verdicts.values()):
-            alphas = [verdict.alpha for verdict in self.verdicts.values() if verdict]
-            if not self.mind.memory_size:  # it cannot tell pilots apart, so it must suit the neediest
-                alphas = [min(alphas)] * len(alphas)
-            self.mind.alphas[: len(alphas)] = torch.tensor(alphas)
+    def assistant(self) -> Assistant:
+        return self.assistant_of(self.mind)
 
-    def state(self) -> dict[str, Any]:
-        if self.crew and len(self.journal):
+    def _keep_sample(self) -> None:
+        if self.crew and len(self.journal) and not self.check:
             with torch.random.fork_rng([]):  # saving must not change the run
                 self.sample = self.journal.stretches(KEPT_STRETCHES, 32)
+
+    def state(self) -> dict[str, Any]:
+        self._keep_sample()
         return super().state() | {
             "expert": self.expert.saved() if self.expert else None,
             "pilots": self.names,
             "crewed_from": self.crewed_from,
             "updates": self.updates,
             "episodes": self.episodes,
-            "trials": torch.cat(self.trials),
             "sample": self.sample,
         }
 
     def load(self, state: dict[str, Any], resume: bool) -> None:
         """A copilot that has learned to fly alone does not learn that again."""
-        self.mind.restore(state["mind"])
+        super().load(state, resume)
         self.updates, self.sample, self.names = state["updates"], state["sample"], state["pilots"]
         if state["expert"]:
             self.expert = self.new_mind()
             self.expert.restore(state["expert"])
         if resume:
-            self.step, self.episodes = state["step"], state["episodes"]
-            self.crewed_from = state["crewed_from"]
-            if self.progress >= CREWED:
-                self.trials = [state["trials"]]
+            self.episodes, self.crewed_from = state["episodes"], state["crewed_from"]
         self.take_seats()

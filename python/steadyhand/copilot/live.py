@@ -1,20 +1,29 @@
 """Fine-tuning a trained copilot with a person in the loop."""
 
 import copy
+import logging
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from steadyhand.assist.assistant import Assistant
+from steadyhand.assist.check import Check
+from steadyhand.copilot.bundled import BundledScene
 from steadyhand.copilot.cockpit import Cockpit
+from steadyhand.copilot.crew import LearnedExpert
 from steadyhand.copilot.inference import KINDS
 from steadyhand.copilot.journal import Rows
+from steadyhand.copilot.learner import EXPERT
 from steadyhand.copilot.practice import Practice
 from steadyhand.copilot.settings import Settings
+from steadyhand.copilot.strengths import LIVE_ALPHAS, Strengths
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.errors import InputError
+from steadyhand.people.named import named_person
+from steadyhand.people.person import Person
 
 PERSON = KINDS - 1
 STEPS_PER_UPDATE, UPDATES_AT_ONCE = 4.0, 20
@@ -22,18 +31,23 @@ VALUE_RATE, READING_RATE = 0.03, 0.3  # as shares of the learning rate
 FIRST_ALPHA, AFTER_FAILURE, AFTER_SUCCESS, MOST_ALPHA = 0.25, 0.7, 0.005, 0.7
 MOST_DECISIONS = 100_000  # of the person's, over all sittings
 
+log = logging.getLogger(__name__)
+
 
 class LiveCopilot(Cockpit):
     """The person becomes one more kind of pilot. A copy of the mind learns on another thread.
 
-    Half of each batch rehearses the pretraining, so that a few episodes do not wipe it out.
+    Half of each batch rehearses the pretraining, so that a few episodes do not wipe it out. The model is the
+    copilot as it was at its last check: in process for a bundled scene, and else in the scene at max_steps.
     """
 
     def __init__(self, settings: Settings, spec: Spec, seed: int) -> None:
         super().__init__(settings, spec, seed)
         self.inherited: dict[str, Any] = {}
         self.owed, self.unsaved, self.returns = 0.0, False, torch.zeros(MAX_AGENTS)
-        self.flown: list[list[float]] = []  # each episode's return, and its last reward
+        self.flown: list[list[float]] = []  # each episode's return, and the reward that ended it, or 0
+        self.bundled, self.checked = BundledScene(spec, settings.goal_indices), self.new_mind()
+        self.unchecked = True  # whether it has learned anything that the model lacks
         self.helper = ThreadPoolExecutor(1)
         self.pending: Future[dict[str, float]] | None = None
 
@@ -42,8 +56,12 @@ class LiveCopilot(Cockpit):
             raise InputError(
                 "pilot: live needs a copilot that has flown with pilots. Finish training that one first."
             )
+        super().load(state, resume)
         self.inherited, mind = state, self.mind
-        mind.restore(state["mind"])
+        self.checked.restore(state.get("checked", state["mind"]))
+        self.steers = self.assistant().transfer is not None
+        if not self.steers:
+            log.warning("This copilot has not passed its check, so it learns from you and does not steer.")
         if not mind.cast[PERSON]:
             mind.inference.adopt(PERSON, like=0)
             mind.cast[PERSON], mind.alphas[PERSON] = mind.cast.sum(), min(FIRST_ALPHA, mind.alphas[0].item())
@@ -55,7 +73,7 @@ class LiveCopilot(Cockpit):
         )
         self.rehearsal.extend(state["sample"])
         if resume:
-            self.step, self.flown = state["step"], state["flown"]
+            self.flown = state["flown"]
         if len(state.get("person", ())):
             self.journal.extend(state["person"])
         self.student = copy.deepcopy(mind)
@@ -65,28 +83,27 @@ class LiveCopilot(Cockpit):
         halves = [journal.stretches(max(1, count // 2), length) for journal in (self.journal, self.rehearsal)]
         return self.journal.unpack(torch.cat(halves))
 
-    @torch.no_grad()
-    def act(self, decisions: Decisions) -> Tensor:
+    def fly(self, decisions: Decisions) -> Tensor:
         *inputs, slider, _ = self.spec.pilot_columns()
         x, meant = self.situations(decisions.observations), decisions.observations[:, inputs]
         first, one = decisions.steps[:, None] == 0, torch.ones(len(x), 1)
-        self.step += len(x)
         self.returns[decisions.slots[first[:, 0]]] = 0.0
         actions = self.assist(decisions, x, meant, first, PERSON * one, one)
-        return torch.where(decisions.observations[:, slider, None] > 0, actions, meant)
+        return torch.where((decisions.observations[:, slider, None] > 0) & self.steers, actions, meant)
 
     def alpha(self, decisions: Decisions, hunch: Tensor) -> Tensor:
-        return self.mind.alpha(hunch, decisions.observations[:, self.spec.pilot_columns()[-2], None])
+        slider = decisions.observations[:, self.spec.pilot_columns()[-2], None]
+        return self.mind.alpha(hunch, slider * self.steers)
 
-    def observe(self, transitions: Transitions) -> None:
+    def note(self, transitions: Transitions) -> None:
         """A failure takes some of the person's tolerance away, and each success gives a little back."""
-        super().observe(transitions)
+        super().note(transitions)
+        self.bundled.observe(transitions)
         self.returns[transitions.slots] += transitions.rewards
         self.owed += len(transitions.slots) / (self.settings.steps_per_update or STEPS_PER_UPDATE)
         over = transitions.terminated | transitions.truncated
-        for slot, last in zip(
-            transitions.slots[over].tolist(), transitions.rewards[over].tolist(), strict=True
-        ):
+        endings = torch.where(transitions.terminated, transitions.rewards, 0.0)  # a time-out is no success
+        for slot, last in zip(transitions.slots[over].tolist(), endings[over].tolist(), strict=True):
             self.flown.append([self.returns[slot].item(), last])
             alpha = self.mind.alphas[PERSON].item()
             self.mind.alphas[PERSON] = (
@@ -97,19 +114,48 @@ class LiveCopilot(Cockpit):
     def learn(self) -> dict[str, float]:
         """Never waits, until the run is over."""
         stats = self._collect() if self.pending and self.pending.done() else {}
-        if self.step >= self.settings.max_steps:
+        if self.check:
+            if self.check.finished:
+                self._adopt(self.check)
+                self.finished = True
+        elif self.step - self.check_steps >= self.settings.max_steps:
             self.conclude()
-            self.finished = True
+            self.finished = not self.unchecked
+            if self.unchecked:
+                log.info("Simulated players now take over, for the check. Untick Live on PilotInput.")
+                expert = self.new_mind()
+                expert.restore(self.inherited["expert"])
+                self.check = self._make_check(LearnedExpert(expert))
         elif not self.pending and self.flown and self.owed >= UPDATES_AT_ONCE:
             self._begin(UPDATES_AT_ONCE)
         return stats
 
     def conclude(self) -> None:
+        """Finish learning. A bundled scene can then be checked at once, with no need of the live one."""
+        if self.check:
+            return
         if self.pending:
             self._collect()
         if self.flown and self.owed >= 1:
             self._begin(int(self.owed))
             self._collect()
+        if self.bundled.settled and (scene := self.bundled.scene):
+            check = self._make_check(named_person(EXPERT, self.spec, scene))
+            check.simulate(scene)
+            self._adopt(check)
+
+    def _strengths(self) -> Strengths:
+        return Strengths(self.mind.alphas, LIVE_ALPHAS)
+
+    def _make_check(self, expert: Person) -> Check:
+        return self.make_check(self._strengths(), expert, steps=0)
+
+    def _adopt(self, check: Check) -> None:
+        self.verdict, self.checked, self.unchecked = check.verdict, copy.deepcopy(self.mind), False
+        self.checked.alphas.copy_(self._strengths().tolerances(self.verdict.chosen))
+
+    def assistant(self) -> Assistant:
+        return self.assistant_of(self.checked)
 
     def _begin(self, updates: int) -> None:
         self.owed, self.pending = self.owed - updates, self.helper.submit(self._study, updates)
@@ -131,4 +177,5 @@ class LiveCopilot(Cockpit):
 
     def state(self) -> dict[str, Any]:
         self.unsaved = False
-        return self.inherited | super().state() | {"person": self.journal.everything(), "flown": self.flown}
+        own = {"person": self.journal.everything(), "flown": self.flown, "checked": self.checked.saved()}
+        return self.inherited | super().state() | own

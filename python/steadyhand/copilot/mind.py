@@ -9,11 +9,13 @@ from steadyhand.assist.assistant import Transfer
 from steadyhand.assist.tolerance import nearest_good, tolerance
 from steadyhand.copilot.goals import Goals
 from steadyhand.copilot.inference import INFERENCES, KINDS, Inference
+from steadyhand.copilot.journal import Entry
 from steadyhand.copilot.settings import Settings
-from steadyhand.core.options import Options
+from steadyhand.core.options import NEVER, Options
 from steadyhand.nn.brain import Scaler
 
 ADVANTAGE_SIZE = 0.2  # beside values, which are of about unit size
+CRITICAL = 0.02  # the share of decisions that count as moments that matter
 
 
 class QNetwork(nn.Module):
@@ -52,6 +54,7 @@ class Mind(Transfer):
 
     cast: Tensor  # each kind's chance before any input; 0 for a place that nobody has
     alphas: Tensor
+    stakes: Tensor  # the gap between the best and the worst option at a moment that matters
 
     def __init__(self, state_size: int, goal_size: int, options: Options, settings: Settings) -> None:
         super().__init__()
@@ -63,6 +66,7 @@ class Mind(Transfer):
         self.inference = Inference(self.goals, self.scaler, options)
         self.register_buffer("cast", torch.zeros(KINDS))
         self.register_buffer("alphas", torch.ones(KINDS))
+        self.register_buffer("stakes", torch.zeros(()))
 
     def infer_by(self, name: str) -> None:
         self.inference = INFERENCES[name](self.goals, self.scaler, self.options)
@@ -97,7 +101,14 @@ class Mind(Transfer):
         self, state: Tensor, hunch: Tensor, meant: Tensor, pressed: Tensor, allowed: Tensor, alpha: Tensor
     ) -> Tensor:
         advantages = self.q(*self.inputs(state, hunch, pressed))[1]
-        return nearest_good(advantages, self.options.distance(meant), allowed, alpha)
+        return nearest_good(advantages, self.options.distance(meant), allowed, alpha, self.stakes)
+
+    @torch.no_grad()
+    def measure_stakes(self, entry: Entry) -> None:
+        advantages = self.q(*self.inputs(entry.x[:, : self.state_size], entry.hunch, entry.pressed))[1]
+        allowed = self.options.allowed(entry.masks)
+        above, below = (torch.where(allowed, sign * advantages, NEVER).amax(2) for sign in (1, -1))
+        self.stakes.copy_((above + below).amax(1).quantile(1 - CRITICAL))
 
     def forward(
         self, state: Tensor, meant: Tensor, allowed: Tensor, assistance: Tensor, first: Tensor, memory: Tensor
@@ -115,4 +126,4 @@ class Mind(Transfer):
     def restore(self, saved: dict[str, Any]) -> None:
         self.goals.count.copy_(saved["weights"]["goals.count"])
         self.infer_by(saved["inference"])
-        self.load_state_dict(saved["weights"])
+        self.load_state_dict({"stakes": torch.zeros(())} | saved["weights"])

@@ -30,6 +30,7 @@ class Practice:
     def __init__(self, mind: Mind, settings: Settings, flights: Source, readings: Source) -> None:
         self.mind, self.settings, self.flights, self.readings = mind, settings, flights, readings
         self.optimizer, self.batches = Optimizer(mind.q.parameters()), self._batches()
+        self.most = 10 * mind.q.unit.item()  # bounds the size of a value; larger rewards raise it
         self.reader: Optimizer | None = None
 
     def improve_values(self, rate: float) -> float:
@@ -65,7 +66,9 @@ class Practice:
         inputs = mind.inputs(entry.x[:, : mind.state_size], entry.hunch, entry.pressed)
         value, advantage = map(torch.cat, zip(*map(q, *(part.split(2048) for part in inputs)), strict=True))
         best = torch.where(mind.options.allowed(entry.masks), advantage, NEVER).amax(2).sum(1)
-        value = value + best
+        # With few endings to anchor them, values can feed on each other and grow without limit.
+        self.most = max(self.most, rows.rewards.abs().max().item() / max(1 - gamma, 1e-3))
+        value = (value + best).clamp(-self.most / q.unit, self.most / q.unit)
         sincere = entry.sincere[:, 0] > 0
         goes_on = ~rows.begins.roll(-1) & ~rows.terminated & sincere
         usable = (goes_on | rows.terminated) & sincere

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from steadyhand.bridge.demonstrations import as_play
 from steadyhand.copilot.learner import Copilot
 from steadyhand.copilot.live import LiveCopilot
 from steadyhand.core.policy import Policy
@@ -12,8 +13,9 @@ from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
 from steadyhand.errors import InputError
 from steadyhand.training.assistants import AssistantJob
 from steadyhand.training.job import REPORT, SUMMARY, Plan, Results, as_json
-from steadyhand.training.pilots import Pilots
-from steadyhand.views.copilot_report import render_report, summary
+from steadyhand.training.pilots import Pilots, clone
+from steadyhand.views.copilot_report import render_report, summary, verdict_of
+from steadyhand.views.verdict import verdict_text
 
 
 class Training(AssistantJob):
@@ -23,8 +25,11 @@ class Training(AssistantJob):
         super().__init__(plan, spec)
         settings = plan.settings
         if not settings.live:
-            pilots = Pilots(settings, spec, plan.seed)
-            self.learner = Copilot(settings, spec, pilots, pilots.guide(plan.recordings), plan.seed)
+            pilots, cloned, recorded = Pilots(settings, spec, plan.seed), None, None
+            if plan.recordings:
+                cloned = clone(plan.recordings, spec, plan.seed, settings.goal_indices)
+                recorded = as_play(plan.recordings, spec, settings.goal_indices).returns
+            self.learner = Copilot(settings, spec, pilots, cloned, plan.seed, recorded)
         elif plan.resume or plan.init_path:
             self.learner = LiveCopilot(settings, spec, plan.seed)
         else:
@@ -57,10 +62,9 @@ class Training(AssistantJob):
         return observations
 
     def interrupt(self) -> bool:
-        self.learner.conclude()
         if isinstance(self.learner, LiveCopilot):
-            return True
-        return bool(self.learner.verdicts) and all(self.learner.verdicts.values())
+            self.learner.conclude()
+        return isinstance(self.learner, LiveCopilot)
 
     def wants_checkpoint(self) -> bool:
         return isinstance(self.learner, LiveCopilot) and self.learner.unsaved
@@ -68,4 +72,4 @@ class Training(AssistantJob):
     def results(self) -> Results:
         facts = summary(self.learner, self.curve)
         files = {SUMMARY: as_json(facts), REPORT: render_report(self.spec.behavior, facts).encode()}
-        return Results(files, {}, facts["reason"], not facts["assists"])
+        return Results(files, {}, verdict_text(verdict_of(self.learner)), not facts["assists"])

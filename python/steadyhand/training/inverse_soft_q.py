@@ -16,6 +16,7 @@ from steadyhand.scenes import find_scene
 from steadyhand.training.assistants import AssistantJob
 from steadyhand.training.job import BELIEF, REPORT, SUMMARY, Plan, Results, as_json, stretches
 from steadyhand.views.belief_report import present
+from steadyhand.views.verdict import verdict_text
 
 BELIEF_FORMAT_VERSION = 1
 
@@ -50,7 +51,7 @@ class Training(AssistantJob):
         return self.learner.assistant()
 
     def observations(self) -> np.ndarray:
-        """Stretches of the person's own play or, with no recordings, of the trial's."""
+        """Stretches of the person's own play or, with no recordings, of the check's."""
         if isinstance(self.learner, OnlineSoftQ):
             assisted = [*self.learner.findings.tried.values()][1:]
             seen = torch.cat(
@@ -69,8 +70,7 @@ class Training(AssistantJob):
 
     def interrupt(self) -> bool:
         self.learner.interrupt()
-        findings = self.learner.findings
-        return self.learner.finished or bool(findings.tried and findings.recipe.transfer != "none")
+        return self.learner.finished or self.learner.findings.verdict.assists
 
     def results(self) -> Results:
         findings = self.learner.findings
@@ -82,4 +82,4 @@ class Training(AssistantJob):
             f"Belief/Held-out Log Likelihood ({name})": value
             for name, value in summary.get("held_out_log_likelihood", {}).items()
         }
-        return Results(files, stats, str(findings), findings.recipe.transfer == "none")
+        return Results(files, stats, verdict_text(findings.verdict), not findings.verdict.assists)

@@ -9,6 +9,7 @@ from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.learned_world import LearnedWorld
 from steadyhand.bridge.demonstrations import as_play, load_recordings
 from steadyhand.bridge.recording import Recording
+from steadyhand.copilot.bundled import BundledScene
 from steadyhand.copilot.crew import LearnedExpert
 from steadyhand.copilot.learner import EXPERT
 from steadyhand.copilot.mind import Mind
@@ -21,7 +22,7 @@ from steadyhand.people.named import named_person, roles
 from steadyhand.people.person import Idle, Person
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.people.spelling import is_recording
-from steadyhand.scenes import bundled_scene, find_goal_scene
+from steadyhand.scenes import find_goal_scene
 from steadyhand.scenes.world import KnownWorld, World
 from steadyhand.training import checkpoints
 
@@ -38,31 +39,25 @@ class Pilots:
     """Checks the names and reads the files at once. Calling it, with the learned expert, gives the people."""
 
     def __init__(self, settings: Settings, spec: Spec, seed: int) -> None:
-        self.spec, self.scene = spec, None if settings.goal_indices else bundled_scene(spec)
-        known = roles(spec, self.scene, Idle(spec.action_size))
-        names = [
-            n
-            for p in settings.pilots
-            for n in ([p] if p != ANY else EVERYONE)
-            if p != ANY or n.partition(":")[0] in known
-        ]
-        self.names = list(dict.fromkeys([BELIEVER] * bool(settings.belief) + names + [EXPERT]))
-        if len(self.names) > MOST_PILOTS + 1:
-            raise InputError(f"The config names {len(self.names) - 1} pilots. Use at most {MOST_PILOTS}.")
+        self.settings, self.spec, self.bundled = settings, spec, BundledScene(spec, settings.goal_indices)
+        if (count := len(self._names()) - 1) > MOST_PILOTS:
+            raise InputError(f"The config names {count} pilots. Use at most {MOST_PILOTS}.")
         self.made = {BELIEVER: believer(Path(settings.belief), settings, spec)} if settings.belief else {}
-        self.goal_indices, self.seed = settings.goal_indices, seed
-        for name in filter(is_recording, names):
-            self.made[name] = clone(load_recordings(Path(name).expanduser()), spec, seed, self.goal_indices)
+        for name in filter(is_recording, settings.pilots):
+            self.made[name] = clone(
+                load_recordings(Path(name).expanduser()), spec, seed, settings.goal_indices
+            )
         self(Idle(spec.action_size))
 
-    def guide(self, recordings: list[Recording]) -> Person | None:
-        """Someone who can show the way before the copilot can fly."""
-        if recordings:
-            return clone(recordings, self.spec, self.seed, self.goal_indices)
-        return named_person(EXPERT, self.spec, self.scene) if self.scene else None
+    def _names(self) -> list[str]:
+        known = roles(self.spec, self.bundled.scene, Idle(self.spec.action_size))
+        everyone = [name for name in EVERYONE if name.partition(":")[0] in known]
+        names = [name for given in self.settings.pilots for name in (everyone if given == ANY else [given])]
+        return list(dict.fromkeys([BELIEVER] * bool(self.settings.belief) + names + [EXPERT]))
 
     def __call__(self, expert: Person | None) -> dict[str, Person]:
-        return {n: self.made.get(n) or named_person(n, self.spec, self.scene, expert) for n in self.names}
+        scene = self.bundled.scene
+        return {n: self.made.get(n) or named_person(n, self.spec, scene, expert) for n in self._names()}
 
 
 def belief_checkpoint(path: Path, behavior: str) -> Path:

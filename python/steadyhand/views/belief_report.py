@@ -16,6 +16,7 @@ from steadyhand.scenes.scene import Scene
 from steadyhand.views import belief_plots as plots
 from steadyhand.views.belief_trajectories import AnyLearner, trajectories
 from steadyhand.views.page import render
+from steadyhand.views.verdict import verdict_summary
 
 FORMAT_VERSION = 1
 FOLLOWED = 60  # decisions for which the online posterior is plotted
@@ -43,7 +44,7 @@ def present(learner: AnyLearner, sources: list[str]) -> tuple[Parameters, dict[s
         "format_version": FORMAT_VERSION,
         "transfer": findings.recipe.transfer,
         "exported": str(findings.recipe),
-        "reason": str(findings),
+        **verdict_summary(findings.verdict),
         **kind.summary,
         "trial": _figures(findings.tried, learner.scene),
     }
@@ -109,13 +110,13 @@ def _meaning(cell: int, move: int) -> str:
 
 def _online(learner: OnlineSoftQ) -> Kind:
     findings = learner.findings
-    recipe = learner.recipes[1] if findings.recipe == Recipe() else findings.recipe
+    recipe = learner.recipes[0] if findings.recipe == Recipe() else findings.recipe
     groups = {
         "random beliefs": findings.tried[recipe].shown,
-        "correct beliefs": learner.correct[recipe].shown,
+        "correct beliefs": findings.best[recipe].shown,
     }
     curves = {name: _posterior(learner, episodes) for name, episodes in groups.items() if episodes}
-    summary = {"correct_beliefs": _figures(learner.correct, learner.scene)}
+    summary = {"correct_beliefs": _figures(findings.best, learner.scene)}
     return Kind(
         "belief_online.html", {}, summary, {"kinds": KINDS, "sureness": curves and plots.sureness(curves)}
     )

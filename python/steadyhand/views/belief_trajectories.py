@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor
 
+from steadyhand.assist.check import SHOWN
 from steadyhand.assist.trial import Episode
-from steadyhand.beliefs.choice import SHOWN, Recipe
+from steadyhand.beliefs.choice import Recipe
 from steadyhand.beliefs.grid_learner import GridSoftQ
 from steadyhand.beliefs.learned_world import LearnedWorld
 from steadyhand.beliefs.learner import InverseSoftQ
