@@ -32,7 +32,12 @@ class Counter(gymnasium.Env):
     def step(self, action):
         self.count += 1
         done, seen = self.count == self.length, {"state": np.float32([self.count]), "Goal": 1}
-        info = {"count": self.count, "note": "text", "action_mask": np.int8([1, 1])}
+        info = {
+            "count": self.count,
+            "note": "text",
+            "even": np.bool_(self.count % 2 == 0),
+            "action_mask": np.int8([1, 1]),
+        }
         return seen, self.count, done and self.length % 2 == 0, done and self.length % 2 == 1, info
 
 
@@ -59,7 +64,7 @@ def test_every_autoreset_mode_gives_the_same_episodes(mode):
     for _ in range(20):
         reports = stage.step(stream.step(reports))
     assert set(stream.ended) == {(6.0, 3), (10.0, 4)}
-    assert stage.stats == {"count": {0: 3, 1: 4, 2: 3, 3: 4}}
+    assert stage.stats == {"count": {0: 3, 1: 4, 2: 3, 3: 4}, "even": {0: 0, 1: 1, 2: 0, 3: 1}}
 
 
 def test_mixed_actions_keep_zero_and_come_back_as_they_went():

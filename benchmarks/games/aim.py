@@ -24,7 +24,7 @@ class Aim(Game):
         super().__init__(num_envs, sensors | {"VectorSensor_size15": 5 * TARGETS}, spaces.Box(-1, 1, (2,)))
         self.cross = np.zeros((num_envs, 2))
         self.targets, self.velocity = np.zeros((2, num_envs, TARGETS, 2))
-        self.dwell = np.zeros((num_envs, TARGETS), int)
+        self.dwell, self.pushed = np.zeros((num_envs, TARGETS), int), np.zeros(num_envs)
         self.wants, self.steps, self.right, self.wrong = np.zeros((4, num_envs), int)
 
     def _spawn(self, which):
@@ -34,7 +34,7 @@ class Aim(Game):
         self.dwell[which] = 0
 
     def restart(self, which):
-        self.cross[which] = self.steps[which] = self.right[which] = self.wrong[which] = 0
+        self.cross[which] = self.steps[which] = self.right[which] = self.wrong[which] = self.pushed[which] = 0
         self.wants[which] = self.rng.integers(0, TARGETS, which.sum())
         self._spawn(np.repeat(which[:, None], TARGETS, 1))
 
@@ -65,10 +65,12 @@ class Aim(Game):
         self._spawn(killed)
         self.wants[right] = self.rng.integers(0, TARGETS, right.sum())
         self.steps += 1
+        self.pushed += np.linalg.norm(stick, axis=1)
         return reward, np.zeros(self.num_envs, bool), self.steps >= STEPS
 
     def scores(self):
-        return {"chosen": self.right, "others": self.wrong}
+        """With hands off, `push`, the stick's mean deflection, is the assistant's mean correction."""
+        return {"chosen": self.right, "others": self.wrong, "push": self.pushed / self.steps}
 
 
 class AimNoGoal(Aim):

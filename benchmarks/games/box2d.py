@@ -59,6 +59,18 @@ class MovedPad(gymnasium.Wrapper):
         return {"Goal": np.float32([self.pad]), "VectorSensor_size8": state}
 
 
+class FixedPad(gymnasium.Wrapper):
+    """Gymnasium's lander as it is, with its endings counted. Its pad is in the middle."""
+
+    def __init__(self) -> None:
+        super().__init__(gymnasium.make("LunarLanderContinuous-v3", disable_env_checker=True))
+
+    def step(self, action: np.ndarray) -> tuple:
+        state, reward, terminated, truncated, _ = self.env.step(action)
+        landed = terminated and reward > 0 and abs(state[0]) <= HALF_WIDTH
+        return state, reward, terminated, truncated, {"landed": landed, "crashed": terminated and reward < 0}
+
+
 class Scripted:
     """Aimed at the pad. Its input sticks with chance `lag`, and is random with chance `noise`."""
 

@@ -1,9 +1,11 @@
 """A Gymnasium environment, presented as a Unity scene would present itself."""
 
 import inspect
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import gymnasium
@@ -19,10 +21,11 @@ from steadyhand.importing import import_callable, names_callable
 Player = Callable[[Any, np.ndarray], Any]  # all agents' observations, and who begins an episode -> actions
 
 
-def make_vector_env(name: str, agents: int) -> VectorEnv:
+def make_vector_env(name: str, agents: int, most_copies: int = MAX_AGENTS) -> VectorEnv:
     """From a registered id, or a `module:callable` that gives an environment or a vector environment.
 
-    A callable that has a parameter `num_envs` is told the number of agents.
+    A callable that has a parameter `num_envs` is told the number of agents. Any other environment is copied,
+    at most `most_copies` times.
     """
     make: Callable[..., Any] = import_callable(name) if names_callable(name) else partial(_registered, name)
     first = make(num_envs=agents) if "num_envs" in inspect.signature(make).parameters else make()
@@ -30,7 +33,7 @@ def make_vector_env(name: str, agents: int) -> VectorEnv:
         return first
     if not isinstance(first, gymnasium.Env):
         raise InputError(f"{name} gave a {type(first).__name__}. Return a gymnasium Env or VectorEnv.")
-    copies = [lambda: first, *[make] * (agents - 1)]
+    copies = [lambda: first, *[make] * (min(agents, most_copies) - 1)]
     return SyncVectorEnv(copies, copy=False, autoreset_mode=AutoresetMode.SAME_STEP)
 
 
@@ -138,7 +141,8 @@ class GymStage:
         """A vector environment marks in `_key` which copies gave `key`."""
         rows = rows & (self.episodes < self.counted)
         for key, values in info.items() if rows.any() else ():
-            numbers = isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf"
-            if numbers and not key.startswith("_"):
-                given = rows & info.get(f"_{key}", True) & np.isfinite(values)
-                self.stats[key] |= zip(self.episodes[given].tolist(), values[given].tolist(), strict=True)
+            if isinstance(values, np.ndarray) and values.shape == rows.shape and not key.startswith("_"):
+                given = rows & info.get(f"_{key}", True)
+                for episode, value in zip(self.episodes[given].tolist(), values[given].tolist(), strict=True):
+                    if isinstance(value, Real | np.bool_) and math.isfinite(value):
+                        self.stats[key][episode] = float(value)

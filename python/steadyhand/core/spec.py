@@ -123,6 +123,13 @@ class Spec:
                 f"{source} observes nothing but its goal and the pilot. Add a sensor for its state."
             )
 
+    def require_actions(self, setting: str, indices: Sequence[int]) -> None:
+        if not all(0 <= index < self.action_size for index in indices):
+            raise InputError(
+                f"{setting} is {list(indices)}, but {self.behavior} has {self.describe_actions()}. Count "
+                f"from 0 to {self.action_size - 1}: the continuous actions, then the branches."
+            )
+
     def require_pilot(self, source: str) -> None:
         sizes = [sensor.size for sensor in self.sensors if sensor.name == PILOT]
         if not sizes:

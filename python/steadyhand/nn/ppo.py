@@ -1,5 +1,6 @@
 """Proximal policy optimization (Schulman et al., 2017), with an actor and a critic of its own."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -14,6 +15,7 @@ from steadyhand.nn.rollout import Experience
 from steadyhand.nn.sequences import Batch, Sequences, advantages, positions, shuffled_rows
 from steadyhand.nn.settings import PPOSettings
 
+SAVED = ("actor", "critic", "units", "actor_steps", "critic_steps")
 RETURNS_SHARE = 0.1  # of each update in the critic's units, which so follow a policy that improves
 
 
@@ -28,6 +30,10 @@ class Actor(nn.Module):
     def forward(self, x: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         return self.brain(self.scaler(x), memory)
 
+    def on(self, batch: Batch, x: Tensor, memories: Tensor) -> Tensor:
+        """The outputs for a minibatch of x, which is already scaled."""
+        return self.brain.on(batch, x, memories)
+
     def best(self, x: Tensor, mask: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """The likeliest action, in its place in a whole one, and the next memory."""
         out, memory = self(x, memory)
@@ -35,19 +41,27 @@ class Actor(nn.Module):
 
 
 class PPO:
-    """The actor and the critic share nothing, so they learn side by side on two cores."""
+    """The actor and the critic share nothing, so they learn side by side on two cores.
 
-    def __init__(self, inputs: int, axes: Axes, settings: PPOSettings) -> None:
-        self.settings, self.actor = settings, Actor(inputs, axes, settings, settings.network.normalize)
-        self.critic, self.units = Brain(inputs, 1, settings.network), Scaler(1)
+    A reward may come in several streams, each with its own discount and value. Their advantages add up.
+    """
+
+    def __init__(
+        self, actor: Actor, inputs: int, settings: PPOSettings, gammas: Sequence[float] = ()
+    ) -> None:
+        self.settings, self.actor, self.gammas = settings, actor, torch.tensor(gammas or [settings.gamma])
+        self.lambd = settings.lambd
+        self.critic, self.units = Brain(inputs, len(self.gammas), settings.network), Scaler(len(self.gammas))
         self.actor_steps, self.critic_steps = Adam(self.actor.parameters()), Adam(self.critic.parameters())
         self.critic_memory = torch.zeros(MAX_AGENTS, settings.network.memory_size)
         self.helper = ThreadPoolExecutor(1)
 
-    def parts(self) -> dict[str, Any]:
-        return {
-            name: getattr(self, name) for name in ("actor", "critic", "units", "actor_steps", "critic_steps")
-        }
+    def state(self) -> dict[str, Any]:
+        return {name: getattr(self, name).state_dict() for name in SAVED}
+
+    def load(self, state: dict[str, Any]) -> None:
+        for name in SAVED:
+            getattr(self, name).load_state_dict(state[name])
 
     def update(self, steps: Experience, step: int) -> dict[str, float]:
         settings, x = self.settings, self.actor.scaler(steps.x)
@@ -58,6 +72,7 @@ class PPO:
         memories = self.critic_memory[steps.slots] * ~steps.firsts[:, None]
         values, gains = self._judge(steps, x, sequences, memories)
         wanted = self._rescale(values + gains)
+        gains = gains.sum(1)
         gains = (gains - gains.mean()) / (gains.std(correction=0) + 1e-10)
         batches = [
             batch
@@ -77,7 +92,7 @@ class PPO:
             self.actor.scaler.update(steps.x)
         return stats | {
             "Losses/Value Loss": value_loss.result(),
-            "Policy/Extrinsic Value Estimate": values.mean().item(),
+            "Policy/Extrinsic Value Estimate": values.sum(1).mean().item(),
             "Policy/Learning Rate": rate,
             "Policy/Beta": beta,
             "Policy/Epsilon": epsilon,
@@ -87,28 +102,28 @@ class PPO:
     def _judge(
         self, steps: Experience, x: Tensor, sequences: Sequences | None, memories: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Values and generalized advantages. Where a run stops short of terminating, the critic goes on."""
+        """Values and generalized advantages, [N, streams] each. The critic goes on where a run is cut."""
         settings, units = self.settings, self.units
         values, after = self.critic.through(x, sequences, memories)
         ends = steps.begins.roll(-1)
         last = ends.nonzero()[:, 0]
-        following = values.roll(-1)
+        following = values.roll(-1, 0)
         following[last] = self.critic(self.actor.scaler(steps.after[last]), after[last])[0]
         latest = last[steps.slots[last].diff(append=last.new_tensor([-1])) != 0]
         self.critic_memory[steps.slots[latest]] = after[latest]
-        values, following = (v[:, 0] * units.spread + units.mean for v in (values, following))
-        surprises = steps.rewards + settings.gamma * following * ~steps.terminated - values
+        values, following = (v * units.spread + units.mean for v in (values, following))
+        surprises = steps.rewards + self.gammas * following * ~steps.terminated[:, None] - values
         cut = ends | ((positions(steps.begins) + 1) % settings.time_horizon == 0)
-        return values, advantages(surprises, settings.gamma * settings.lambd * ~cut)
+        return values, advantages(surprises, self.gammas * self.lambd * ~cut[:, None])
 
     @torch.no_grad()
     def _rescale(self, returns: Tensor) -> Tensor:
         """Returns in the critic's units, which move while its values stay (van Hasselt et al., 2016)."""
         units, head = self.units, self.critic.head
         mean, spread, known = units.mean, units.spread, bool(units.count)
-        units.update(returns[:, None], RETURNS_SHARE)
+        units.update(returns, RETURNS_SHARE)
         if known:
-            head.weight *= spread / units.spread
+            head.weight *= (spread / units.spread)[:, None]
             head.bias.copy_((spread * head.bias + mean - units.mean) / units.spread)
         return (returns - units.mean) / units.spread
 
@@ -117,10 +132,10 @@ class PPO:
     ) -> float:
         losses = []
         for batch in batches:
-            loss = nn.functional.mse_loss(self.critic.on(batch, x, memories)[:, 0], wanted[batch.rows])
+            loss = nn.functional.mse_loss(self.critic.on(batch, x, memories), wanted[batch.rows])
             self.critic_steps.step(loss, rate)
             losses.append(loss.detach())
-        return (torch.stack(losses).mean() * self.units.spread.square()).item()
+        return (torch.stack(losses).mean() * self.units.spread.square().mean()).item()
 
     def _fit_actor(
         self, batches: list[Batch], x: Tensor, steps: Experience, gains: Tensor, schedule: tuple[float, ...]
@@ -134,7 +149,7 @@ class PPO:
                 part.index_select(0, batch.rows)
                 for part in (steps.masks, steps.actions, drawn_with, gains, ceilings)
             )
-            out = self.actor.brain.on(batch, x, steps.memories)
+            out = self.actor.on(batch, x, steps.memories)
             logs, entropy = axes.log_chance(out, masks, actions), axes.entropy(out, masks)
             earned = (logs.detach() - before).clamp_(max=10).exp_().mul_(gain)
             figures += [earned.minimum(ceiling).mean().abs(), entropy.detach()]

@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from steadyhand.core.spec import MAX_AGENTS
-from steadyhand.core.stream import Transitions
 from steadyhand.nn.axes import Axes
 
 
@@ -20,7 +19,7 @@ class Experience(NamedTuple):
     firsts: Tensor  # whether this is an episode's first decision
     memories: Tensor  # the actor's, before the decision
     after: Tensor
-    rewards: Tensor
+    rewards: Tensor  # [N, streams]
     terminated: Tensor
     slots: Tensor
     begins: Tensor  # whether the row before is not this one's previous step
@@ -29,8 +28,21 @@ class Experience(NamedTuple):
 class Rollout:
     """A decision waits in its agent's slot until the scene says what came of it."""
 
-    def __init__(self, capacity: int, inputs: int, mask_size: int, axes: Axes, memory_size: int) -> None:
-        self.parts = [inputs, mask_size, len(axes.indices), axes.outputs, 1, memory_size, inputs, 1, 1, 1]
+    def __init__(
+        self, capacity: int, inputs: int, mask_size: int, axes: Axes, memory_size: int, streams: int = 1
+    ) -> None:
+        self.parts = [
+            inputs,
+            mask_size,
+            len(axes.indices),
+            axes.outputs,
+            1,
+            memory_size,
+            inputs,
+            streams,
+            1,
+            1,
+        ]
         self.waiting = torch.zeros(MAX_AGENTS, sum(self.parts[:6]))
         self.storage, self.size = torch.empty(capacity + 2 * MAX_AGENTS, sum(self.parts)), 0
 
@@ -38,12 +50,12 @@ class Rollout:
         """`parts` are Experience's first six fields, each [N, ·]."""
         self.waiting.index_copy_(0, slots, torch.cat(parts, 1))
 
-    def add(self, transitions: Transitions, after: Tensor) -> None:
-        slots = transitions.slots
+    def add(self, slots: Tensor, after: Tensor, rewards: Tensor, terminated: Tensor) -> None:
+        """What came of these agents' waiting decisions.  after: [N, inputs]; rewards: [N, streams]."""
         end = self.size + len(slots)
         if end > len(self.storage):  # many scenes reported between two updates
             self.storage = torch.cat([self.storage, torch.empty_like(self.storage)])
-        news = (column[:, None].float() for column in (transitions.rewards, transitions.terminated, slots))
+        news = rewards, terminated[:, None].float(), slots[:, None].float()
         torch.cat([self.waiting.index_select(0, slots), after, *news], 1, out=self.storage[self.size : end])
         self.size = end
 
@@ -55,5 +67,5 @@ class Rollout:
         begins = firsts | (slots.diff(prepend=slots[:1] - 1) != 0)
         x, masks, actions, outputs = (part.contiguous() for part in (x, masks, actions, outputs))
         return Experience(
-            x, masks, actions, outputs, firsts, memories, after, rewards[:, 0], ended[:, 0] > 0, slots, begins
+            x, masks, actions, outputs, firsts, memories, after, rewards, ended[:, 0] > 0, slots, begins
         )

@@ -33,7 +33,11 @@ class SplitPPO:
         self.picks, memory_size = torch.tensor(columns), settings.network.memory_size
         own = [axis for axis in range(spec.action_size) if axis not in settings.cloned_actions]
         axes = Axes(spec, own, settings.initial_log_std)
-        self.ppo = PPO(len(columns), axes, settings) if own else None
+        self.ppo = (
+            PPO(Actor(len(columns), axes, settings, settings.network.normalize), len(columns), settings)
+            if own
+            else None
+        )
         self.clone = (
             Actor(len(columns), Axes(spec, settings.cloned_actions), settings, True) if play else None
         )
@@ -73,7 +77,8 @@ class SplitPPO:
 
     def observe(self, transitions: Transitions) -> None:
         if self.ppo and not self.finished:
-            self.rollout.add(transitions, transitions.after.index_select(1, self.picks))
+            after = transitions.after.index_select(1, self.picks)
+            self.rollout.add(transitions.slots, after, transitions.rewards[:, None], transitions.terminated)
 
     def learn(self) -> dict[str, float]:
         stats = {}
@@ -101,7 +106,7 @@ class SplitPPO:
         clone = self.cloned()
         return {
             "step": self.step,
-            "ppo": {name: part.state_dict() for name, part in self.ppo.parts().items()} if self.ppo else {},
+            "ppo": self.ppo.state() if self.ppo else {},
             "clone": clone.state_dict() if clone else {},
             "scores": self.scores,
             "history": self.history,
@@ -109,8 +114,8 @@ class SplitPPO:
 
     def load(self, state: dict[str, Any], whole: bool) -> None:
         """Unless `whole`, only PPO's part: the run starts at step 0 and clones its own recordings."""
-        for name, part in self.ppo.parts().items() if self.ppo else ():
-            part.load_state_dict(state["ppo"][name])
+        if self.ppo:
+            self.ppo.load(state["ppo"])
         if whole:
             self.step, self.scores, self.history = state["step"], state["scores"], state["history"]
             if self.clone and self.scores:

@@ -34,6 +34,8 @@ from steadyhand.training.run import Run
 AGENTS = 64  # in a bundled scene, unless the trainer knows better
 PATIENCE = 100  # steps of the scene, after which a behavior that has not come is named
 
+COPIES = 128  # of a plain Gymnasium environment; they step one by one, so more only shorten each one's runs
+
 log = logging.getLogger(__name__)
 
 
@@ -82,10 +84,11 @@ class Driver:
         env, plans, self.watch = self.options.env_settings, self.plans.values(), watch
         try:
             if scene:
+                most_copies = (agents or COPIES) * env.num_envs
                 agents = agents or getattr(next(iter(plans)).settings, "agents", AGENTS)
                 agents = min(agents * env.num_envs, MAX_AGENTS)
                 if isinstance(scene, str):
-                    self._in_gymnasium(scene, agents)
+                    self._in_gymnasium(scene, agents, most_copies)
                 else:
                     self._in_process(Simulation(scene, agents))
             elif not env.env_path and not any(p.inference or p.job.needs_scene(p) for p in plans):
@@ -140,13 +143,13 @@ class Driver:
             news, reset = self._advance()
             configure([simulation], news)
 
-    def _in_gymnasium(self, name: str, agents: int) -> None:
+    def _in_gymnasium(self, name: str, agents: int, most_copies: int) -> None:
         """The environment takes the name of the config's behavior."""
         from steadyhand.bridge.gym import GymStage, make_vector_env
 
         if len(self.plans) > 1:
             raise InputError(f"--gym trains one behavior, but the config has {', '.join(self.plans)}.")
-        with closing(GymStage(make_vector_env(name, agents), next(iter(self.plans)))) as stage:
+        with closing(GymStage(make_vector_env(name, agents, most_copies), next(iter(self.plans)))) as stage:
             configure([stage], self._side_channel())
             run, reports = self._start(stage.spec), stage.reset(self.seed)
             while _goes_on(run):

@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
+import torch
 
 from steadyhand.bridge.recording import Recording
 from steadyhand.core.policy import Policy
-from steadyhand.core.spec import Spec
+from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
 from steadyhand.core.stream import Steering
+from steadyhand.nn.brain import Scaler
+from steadyhand.people.flawed import random_actions
 
 BELIEF, SUMMARY, REPORT = "belief.json", "summary.json", "report.html"
 
@@ -64,6 +67,17 @@ def as_json(facts: dict[str, Any]) -> bytes:
 def stretches(rows: int) -> np.ndarray:
     """Sixteen runs of consecutive rows, on which to check an export: [24, 16]."""
     return (np.arange(24)[:, None] + np.arange(16) * rows // 16) % rows
+
+
+def made_up_observations(spec: Spec, columns: list[int], scaler: Scaler) -> np.ndarray:
+    """Usual situations in `columns`, with random inputs, on which to check an export: [24, 16, D]."""
+    generator, observations = torch.Generator().manual_seed(0), torch.zeros(24 * 16, spec.observation_size)
+    usual = scaler.mean + 0.5 * scaler.spread * torch.randn(24 * 16, len(scaler.mean), generator=generator)
+    *inputs, assistance, first = spec.pilot_columns()
+    observations[:, columns] = usual[:, : len(columns)]
+    observations[:, inputs] = random_actions(spec, torch.ones(24 * 16, sum(spec.branches)), generator)
+    observations[:, assistance], observations[:16, first] = DEFAULT_ASSISTANCE, 1
+    return observations.view(24, 16, -1).numpy()
 
 
 class Job(ABC):

@@ -24,11 +24,7 @@ class Training(Job):
     def __init__(self, plan: Plan, spec: Spec) -> None:
         super().__init__(plan, spec)
         settings, cloned = plan.settings, plan.settings.cloned_actions
-        if max(cloned, default=0) >= spec.action_size:
-            raise InputError(
-                f"cloned_actions is {list(cloned)}, but {spec.behavior} has {spec.describe_actions()}. Count "
-                f"from 0 to {spec.action_size - 1}: the continuous actions, then the branches."
-            )
+        spec.require_actions("cloned_actions", cloned)
         if spec.has_pilot:
             spec.require_pilot(self.source)
         assists = spec.has_pilot and 0 < len(cloned) < spec.action_size

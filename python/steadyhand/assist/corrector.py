@@ -1,0 +1,149 @@
+"""The assistant that `assist` exports: it passes the input through, unless a change is worth its price."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from steadyhand.assist.player_model import RECURRENT, SUMMARY, PlayerModel
+from steadyhand.assist.settings import Settings
+from steadyhand.core.encoding import ActionEncoder
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
+from steadyhand.nn.axes import Axes
+from steadyhand.nn.brain import Scaler
+from steadyhand.nn.ppo import Actor
+from steadyhand.nn.sequences import Batch
+from steadyhand.nn.settings import PPOSettings
+
+# Before any learning, in logits: the input's lead; the weight of the player model's advice; a gate's start.
+TRUST, ADVICE, SHUT, OPENING = 2.5, 0.6, 1.5, 3.0
+IDLE = 8.0  # the further lead of an input that someone seems to be holding whatever happens
+STICK_SCALE, LOGIT_SCALE = 0.5, 3.0  # of the actor's outputs
+RELUCTANCE = 4.0  # in logits, at half the trained strength
+RAMP = 4.0  # the logits over which a gate goes from shut to open
+INSIDE = 1 - 1e-4  # keeps a bounded correction within its bound after rounding
+
+
+class GatedAxes(Axes):
+    """A target for each stick, then the branches, then a gate for each stick, which lets it through."""
+
+    def __init__(self, spec: Spec) -> None:
+        gated = Spec(spec.behavior, (), spec.continuous, spec.branches + (2,) * spec.continuous)
+        super().__init__(gated, range(gated.action_size))
+
+    def log_chance(self, out: Tensor, mask: Tensor, action: Tensor) -> Tensor:
+        """The target of a stick whose gate stayed shut had no effect, so it earns no credit."""
+        n = self.continuous
+        keys = [
+            logits.log_softmax(1).gather(1, action[:, axis, None].long())
+            for axis, logits in enumerate(self.logits(out, mask), n)
+        ]
+        sticks = -0.5 * ((action[:, :n] - out[:, :n]) / self.log_spread.exp()).square()
+        return torch.cat([sticks * action[:, action.shape[1] - n :], *keys], 1).sum(1)
+
+
+class ResidualActor(Actor):
+    """Adds to outputs that it is given. A rollout's row holds those, its inputs, and then the critic's."""
+
+    def __init__(self, inputs: int, axes: Axes, settings: PPOSettings) -> None:
+        super().__init__(inputs, axes, settings, normalize=False)
+        self.inputs = inputs
+        self.scale = torch.where(torch.arange(axes.outputs) < axes.continuous, STICK_SCALE, LOGIT_SCALE)
+
+    def on(self, batch: Batch, x: Tensor, memories: Tensor) -> Tensor:
+        rows = x[:, : self.axes.outputs + self.inputs].index_select(0, batch.rows)
+        return self.outputs(*rows.tensor_split([self.axes.outputs], 1))
+
+    def outputs(self, prior: Tensor, features: Tensor) -> Tensor:
+        return prior + self.scale * self.brain(features, features)[0]
+
+
+class Proposal(NamedTuple):
+    """Each is [N, ·]."""
+
+    out: Tensor  # along GatedAxes
+    masks: Tensor  # the same
+    prior: Tensor
+    features: Tensor  # they begin with the player model's step of history
+    recurrent: Tensor  # the player model's next memory
+
+
+class Corrector(Policy):
+    """Memory holds the player model's, then the last action and the last input, encoded.
+
+    The slider only moves the lead that a change needs over the input. So, in any one situation, a higher
+    setting changes all that a lower one does. `strength` is the setting that `assistance` 0.5 stands for.
+    """
+
+    def __init__(self, spec: Spec, wants: Tensor, settings: Settings) -> None:
+        super().__init__()
+        state, every = spec.state_columns(settings.goal_indices), range(spec.action_size)
+        self.spec, self.columns, self.state_size = spec, state + spec.pilot_columns(), len(state)
+        self.scaler, self.encode = Scaler(len(state)), ActionEncoder(spec)
+        self.model = PlayerModel(spec, len(state), wants)
+        inputs = self.model.inputs + 2 * self.encode.size + 2 * spec.continuous + SUMMARY + len(wants)
+        self.actor = ResidualActor(inputs, GatedAxes(spec), settings.for_assistant())
+        self.memory_parts = [RECURRENT.memory_size, self.encode.size, self.encode.size]
+        self.memory_size, self.strength = sum(self.memory_parts), DEFAULT_ASSISTANCE
+        self.assisted = torch.tensor([axis in (settings.assisted_actions or every) for axis in every])
+        self.bound = settings.max_correction
+
+    def see_as(self, scaler: Scaler) -> None:
+        """Normalize the state as this does, which goes on to the goal."""
+        self.scaler.mean, self.scaler.spread = (
+            t[: self.state_size].clone() for t in (scaler.mean, scaler.spread)
+        )
+
+    def propose(self, state: Tensor, pressed: Tensor, mask: Tensor, memory: Tensor) -> Proposal:
+        recurrent, executed, before = memory.split(self.memory_parts, 1)
+        now, n = self.encode(pressed), self.spec.continuous
+        step = torch.cat([self.scaler(state), now, executed], 1)
+        guess, recurrent = self.model(step, recurrent)
+        advice, gaps, prior, masks = [], [], [], []
+        idle = IDLE * guess.wants[:, :1].clamp(0, 1)
+        if n:
+            sticks = guess.sticks.clamp(-1, 1)
+            gap = sticks - now[:, :n]
+            advice, gaps, prior = [sticks], [2 * gap, 2 * gap.abs()], [sticks]
+        if self.spec.branches:
+            logs = torch.cat([logits.log_softmax(1) for logits in guess.keys], 1).clamp(min=-6)
+            advice, prior = [*advice, logs / 3], [*prior, (TRUST + idle) * now[:, n:] + ADVICE * logs]
+            masks = [torch.maximum(mask * self.assisted[self.encode.axes[n:]], now[:, n:])]
+        if n:
+            prior.append(torch.stack([0 * gap, OPENING * gap.abs() - SHUT - idle], 2).flatten(1))
+            masks.append(0 * prior[-1] + torch.stack([torch.ones(n), self.assisted[:n]], 1).flatten())
+        features = torch.cat([step, before, *advice, *gaps, guess.summary, guess.wants], 1)
+        out = self.actor.outputs(joined := torch.cat(prior, 1), features)
+        return Proposal(out, torch.cat(masks, 1), joined, features, recurrent)
+
+    def corrected(self, sticks: Tensor, targets: Tensor, shares: Tensor) -> Tensor:
+        """The sticks, moved by these shares of the way to their targets.  [N, continuous] each."""
+        change = shares * (targets.clamp(-1, 1) - sticks.clamp(-1, 1))
+        if self.bound is None:
+            return sticks + change
+        moved = sticks + change.clamp(-INSIDE * self.bound, INSIDE * self.bound)
+        return torch.where((moved - sticks).abs() < self.bound, moved, sticks)
+
+    def remember(self, recurrent: Tensor, executed: Tensor, pressed: Tensor) -> Tensor:
+        return torch.cat([recurrent, self.encode(executed), self.encode(pressed)], 1)
+
+    def forward(self, seen: Tensor, mask: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        state, pressed, assistance, first = seen.split([self.state_size, self.spec.action_size, 1, 1], 1)
+        proposal = self.propose(state, pressed, mask, torch.where(first > 0.5, 0.0, memory))
+        setting = (assistance * (self.strength / DEFAULT_ASSISTANCE)).clamp(1e-3, 1)
+        reluctance = RELUCTANCE * (DEFAULT_ASSISTANCE / setting - 1)
+        n, size, out, parts = self.spec.continuous, self.encode.size, proposal.out, []
+        if n:
+            shut, opened = out[:, size:].reshape(-1, n, 2).unbind(2)
+            shares = (0.5 + (opened - shut - reluctance) / RAMP).clamp(0, 1)
+            parts.append(self.corrected(pressed[:, :n], out[:, :n], shares))
+        if self.spec.branches:
+            logits = out[:, n:size] + reluctance * self.encode(pressed)[:, n:]
+            # Where a branch allows nothing, the input stays.
+            logits = torch.where(proposal.masks[:, : size - n] > 0.5, logits, -1e9)
+            for axis, some in enumerate(logits.split(self.spec.branches, 1), n):
+                lead, choice = some.max(1, keepdim=True)
+                parts.append(torch.where(lead > -1e8, choice.float(), pressed[:, axis : axis + 1]))
+        action = torch.where((assistance > 0) & self.assisted, torch.cat(parts, 1), pressed)
+        return action, self.remember(proposal.recurrent, action, pressed)

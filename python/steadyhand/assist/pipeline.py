@@ -1,0 +1,151 @@
+"""`assist` from start to finish: learn the task, model the player, train the assistant, and check it."""
+
+import copy
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from steadyhand.assist.assistant import Assistant
+from steadyhand.assist.check import Check
+from steadyhand.assist.corrector import Corrector
+from steadyhand.assist.learner import AssistantLearner, want_weights
+from steadyhand.assist.settings import CHECK, Settings
+from steadyhand.assist.task import TaskLearner
+from steadyhand.assist.trial import Arm
+from steadyhand.assist.verdict import Verdict
+from steadyhand.core.options import Options
+from steadyhand.core.play import Play
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import Spec
+from steadyhand.core.stream import Decisions, Transitions
+from steadyhand.people.clone import Clone
+from steadyhand.people.habits import Habits, fit_habits
+from steadyhand.people.learned import LearnedPlayer, PlayerPolicy
+from steadyhand.people.person import Person
+from steadyhand.people.pool import PlayerPool
+from steadyhand.people.struggling import LATENESS, Struggling
+
+STRENGTHS = (0.15, 0.3, 0.5)  # the last is what it is trained at; the others are what the check falls back on
+
+log = logging.getLogger(__name__)
+
+
+class Assist:
+    """Steers the live scene while it learns. Call `learn` between steps until `finished`.
+
+    `play` holds the recordings, if any, and `believer` a person that inverse_soft_q has fitted.
+    """
+
+    def __init__(
+        self, settings: Settings, spec: Spec, play: Play | None, believer: Person | None, seed: int
+    ) -> None:
+        torch.manual_seed(seed)
+        self.settings, self.spec, self.play, self.believer, self.seed = settings, spec, play, believer, seed
+        self.columns = spec.situation_columns(settings.goal_indices)
+        self.players = PlayerPolicy(spec, settings.goal_indices, settings)
+        self.corrector = Corrector(spec, want_weights(self.players), settings)
+        self.task = TaskLearner(self.players, settings.for_task())
+        self.helper = AssistantLearner(self.corrector, PlayerPool(self.players), settings)
+        self.habits: Habits | None = None
+        self.verdict, self.checked = Verdict.untried(), False
+        self.step, self.finished, self.stages = 0, False, self._stages()
+        self.stage: TaskLearner | AssistantLearner | Check | None = None
+
+    def _stages(self) -> Iterator[TaskLearner | AssistantLearner | Check]:
+        """Each steers until it has finished. A resumed run passes over what it has already done."""
+        if self.checked and self.task.finished and self.helper.finished:
+            return
+        self.verdict, self.checked = Verdict.untried(), False
+        if not self.task.finished:
+            log.info("1/3 Learning the task.")
+            self.helper.watch_afresh()
+            yield self.task
+
+        self.corrector.see_as(self.players.scaler)
+        clone = self._model_the_people()
+        if not self.helper.finished:
+            log.info("2/3 Learning to help simulated players.")
+            self.helper.pool = PlayerPool(self.players, self.habits, [*filter(None, (clone, self.believer))])
+            yield self.helper
+
+        log.info("3/3 Checking the assistant.")
+        yield (check := self._check(clone))
+        self.verdict, self.checked = check.verdict, True
+
+    def _model_the_people(self) -> Clone | None:
+        if not self.play:
+            return None
+        self.habits = fit_habits(self.play, self.players)
+        log.info("%s", self.habits)
+        return Clone(self.play, Options(self.spec.continuous, self.spec.branches))
+
+    def _check(self, clone: Clone | None) -> Check:
+        best, time_scale = LearnedPlayer(self.players), max(1.0, self.players.tempo.item() / LATENESS[1])
+        candidates: Sequence[Arm] = [Arm(f"strength {2 * s:.0%}", self.corrector, s) for s in STRENGTHS]
+        return Check(
+            self.spec,
+            self.columns,
+            Struggling(best, self.spec, time_scale),
+            best,
+            candidates,
+            round(CHECK * self.settings.max_steps),
+            self.seed,
+            smooth_blocks=True,
+            max_override=self.settings.max_override,
+            clone=clone,
+            recorded=self.play.returns if self.play else None,
+        )
+
+    def act(self, decisions: Decisions) -> Tensor:
+        if not self.stage:
+            self._next_stage()
+        self.step += len(decisions.slots) * (not self.finished)
+        if self.stage:
+            return self.stage.act(decisions)
+        return Options(self.spec.continuous, self.spec.branches).rest(decisions.masks)
+
+    def observe(self, transitions: Transitions) -> None:
+        if self.stage:
+            self.stage.observe(transitions)
+
+    def learn(self) -> dict[str, float]:
+        stats = self.stage.learn() if isinstance(self.stage, TaskLearner | AssistantLearner) else {}
+        if self.stage and self.stage.finished:
+            self._next_stage()
+        return stats
+
+    def _next_stage(self) -> None:
+        with torch.enable_grad():
+            stage = next(self.stages, None)
+        self.stage, self.finished = stage or self.stage, stage is None
+
+    def assistant(self) -> Policy:
+        """What the check has passed or, failing that, the input as it is."""
+        if self.verdict.chosen is None:
+            return Assistant(self.corrector.columns, Options(self.spec.continuous, self.spec.branches))
+        corrector = copy.deepcopy(self.corrector)
+        corrector.strength = STRENGTHS[self.verdict.chosen]
+        return corrector
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "step": self.step,
+            "task": self.task.state(),
+            "assistant": self.helper.state(),
+            "habits": asdict(self.habits) if self.habits else None,
+            "verdict": self.verdict.state(),
+            "checked": self.checked,
+        }
+
+    def load(self, state: dict[str, Any], resume: bool) -> None:
+        """Unless it resumes, it starts at step 0 with these weights. Their verdict holds until it trains."""
+        self.task.load(state["task"], resume)
+        self.helper.load(state["assistant"], resume)
+        self.verdict = Verdict(**state["verdict"])
+        if resume:
+            self.step, self.checked = state["step"], state["checked"]
+            self.habits = Habits(**state["habits"]) if state["habits"] else None

@@ -1,0 +1,127 @@
+"""The simulated players whom an assistant trains with."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from steadyhand.core.options import sample
+from steadyhand.core.spec import MAX_AGENTS
+from steadyhand.core.stock import Stock
+from steadyhand.core.stream import Decisions
+from steadyhand.people.flawed import random_actions
+from steadyhand.people.habits import Habits
+from steadyhand.people.learned import PlayerPolicy
+from steadyhand.people.limits import SIZE, Limits, Traits, draw_traits
+from steadyhand.people.person import Person
+
+NEW_PLAYER = 0.001  # the chance, each decision, that another takes over within an episode
+FICKLEST = 0.3  # changes of wish in a tempo; the steadiest player makes a thirtieth as many
+# Shares of players: with no limits; with the recordings' habits; who are guests.
+FLAWLESS, ALIKE, GUESTS = 0.1, 0.35, 0.25
+IDLE = 0.05  # the share of wishes that are to hold one input, or none, whatever happens
+
+
+class Intent(NamedTuple):
+    """What players pressed, and what an assistant cannot see. Each is [N, ·]."""
+
+    pressed: Tensor
+    unimpaired: Tensor  # the sticks, and the keys' chances, of the same player without their limits
+    idle: Tensor
+    wish: Tensor
+    limits: Tensor  # their traits, what is left of a lapse, and whether they are a guest
+
+
+class PlayerPool:
+    """Each agent has a player with a wish and with limits, and gets another for each episode.
+
+    `guests` are models of real people. They want the scene's reward, and bring their own limits.
+    """
+
+    limits_size = SIZE + 2
+
+    def __init__(
+        self, policy: PlayerPolicy, habits: Habits | None = None, guests: Sequence[Person] = ()
+    ) -> None:
+        self.policy, self.habits, self.guests, self.flawless = policy, habits, guests, FLAWLESS
+        spec, size = policy.spec, len(policy.scaler.mean)
+        self.limits = Limits(spec, policy.state_size, size, policy.tempo.item())
+        self.newcomers, self.wishes = Stock(self._draw_players), Stock(self._draw_wishes)
+        self.seated, self.satisfied = torch.zeros(2, MAX_AGENTS, dtype=torch.bool)
+        self.z = policy.wishes.plain(MAX_AGENTS)
+        self.fickleness, self.guest, self.idle = torch.zeros(3, MAX_AGENTS, 1)  # guests count from 1
+        self.pressed, self.held = torch.zeros(2, MAX_AGENTS, spec.action_size)
+        self.memory = torch.zeros(2, MAX_AGENTS, policy.memory_size)  # without their limits, and with them
+        self.guest_memories = [torch.zeros(MAX_AGENTS, guest.memory_size(size)) for guest in guests]
+
+    def _draw_players(self, n: int) -> Tensor:
+        kind, steadiness, invited = torch.rand(3, n, 1)
+        traits = draw_traits(n)
+        if self.habits:
+            traits = torch.where(kind > 1 - ALIKE, self.habits.leaning(traits, self.limits.tempo), traits)
+        guest = (1 + invited / GUESTS * len(self.guests)).floor() * (invited < GUESTS) * bool(self.guests)
+        fickleness = FICKLEST / self.limits.tempo * 30**-steadiness
+        return torch.cat([traits * (kind > self.flawless) * (guest == 0), fickleness, guest], 1)
+
+    def _draw_wishes(self, n: int) -> Tensor:
+        spec, (idle, holds) = self.policy.spec, torch.rand(2, n, 1)
+        held = random_actions(spec, torch.ones(n, sum(spec.branches)), None).round() * (holds < 0.5)
+        return torch.cat([self.policy.wishes.draw(n) * (idle > IDLE), held, idle <= IDLE], 1)
+
+    def press(self, decisions: Decisions, situation: Tensor, x: Tensor, executed: Tensor) -> Intent:
+        """x is the normalized situation, and `executed` the last action, encoded."""
+        policy, slots, masks, axes = self.policy, decisions.slots, decisions.masks, self.policy.actor.axes
+        new = self._change(decisions, x)
+        z, idle, guest, rows = self.z[slots], self.idle[slots], self.guest[slots], self.limits.traits[slots]
+        traits = Traits.of(rows)
+        seen = torch.cat([x, self.limits.perceive(slots, traits, x)])
+        last = torch.cat([executed, policy.encode(self.pressed[slots])])
+        out, memory = policy.actor(
+            policy.features(seen, last, z.repeat(2, 1)), self.memory[:, slots].flatten(0, 1)
+        )
+        (clear, blurred), self.memory[:, slots] = out.chunk(2), memory.unflatten(0, (2, len(slots)))
+
+        keys = [
+            sample(logits / (0.1 + 0.9 * traits.indecision))[:, None]
+            for logits in axes.logits(blurred, masks)
+        ]
+        meant = torch.cat([blurred[:, : axes.continuous].clamp(-1, 1), *keys], 1)
+        pressed = torch.where(idle > 0, self.held[slots], self.limits.press(slots, traits, meant, masks))
+        for number, (person, memory) in enumerate(zip(self.guests, self.guest_memories, strict=True), 1):
+            if len(some := (guest[:, 0] == number).nonzero()[:, 0]):
+                pressed[some], memory[slots[some]] = person.act(
+                    situation[some], masks[some], memory[slots[some]], new[some], torch.default_generator
+                )
+        self.pressed[slots] = pressed
+
+        chances = [logits.softmax(1) for logits in axes.logits(clear, masks)]
+        unimpaired = torch.cat([clear[:, : axes.continuous].clamp(-1, 1), *chances], 1)
+        unimpaired = torch.where(idle > 0, policy.encode(pressed), unimpaired)
+        return Intent(
+            pressed, unimpaired, idle, z, torch.cat([rows, self.limits.absence(slots), guest > 0], 1)
+        )
+
+    def satisfy(self, slots: Tensor) -> None:
+        """These players have won a prize. Those who were after a target will now want something else."""
+        self.satisfied[slots] = self.policy.wishes.split(self.z[slots]).pulls.any(1)
+
+    def _change(self, decisions: Decisions, x: Tensor) -> Tensor:
+        """Seat new players, and let others change their wishes. Gives who is new: bool [N]."""
+        slots, luck = decisions.slots, torch.rand(len(x))
+        new = (decisions.steps == 0) | ~self.seated[slots] | (luck < NEW_PLAYER)
+        if len(theirs := slots[new]):
+            traits, self.fickleness[theirs], self.guest[theirs] = self.newcomers.take(len(theirs)).split(
+                [SIZE, 1, 1], 1
+            )
+            self.limits.begin(theirs, traits, x[new])
+            self.seated[theirs], self.pressed[theirs], self.memory[:, theirs] = True, 0.0, 0.0
+        if len(theirs := slots[new | self.satisfied[slots] | (luck < self.fickleness[slots, 0])]):
+            sizes, guest = [self.z.shape[1], self.held.shape[1], 1], self.guest[theirs] > 0
+            z, self.held[theirs], idle = self.wishes.take(len(theirs)).split(sizes, 1)
+            self.z[theirs], self.idle[theirs] = (
+                torch.where(guest, self.policy.wishes.plain(1), z),
+                idle * ~guest,
+            )
+            self.satisfied[theirs] = False
+        return new
