@@ -166,6 +166,8 @@ def test_an_assistant_that_imposes_a_weak_players_ways_cannot_show_that_it_does_
     assert verdict(Driver(), [0]).assists and verdict(erratic, []).assists
     refused = verdict(erratic, [0])
     assert blocking(refused.checks) == ["no_harm"] and refused.weak_player
+    beaten = verdict_on(planted.helper, best=Idle(2), clone=Driver(), imposing=[0])
+    assert blocking(beaten.checks) == ["no_harm"]  # a better clone does not mend what the assistant acts on
 
 
 def test_turning_crashes_into_hovering_fails_once_training_has_seen_an_ending():

@@ -83,6 +83,7 @@ class Check:
         self.recorded = np.zeros(0) if recorded is None else recorded.double().numpy()
         self.agents, self.hands_off = Agents(spec, columns, best, horizon, seed), Holding(spec)
         self.seed, self.verdict, self.finished = seed, Verdict.untried(), False
+        self.weakness = ""  # of the best player that training found, in words
         # From the round that chose: the struggling and the best player alone, and then with each candidate.
         self.struggling_scores: list[Score] = []
         self.best_scores: list[Score] = []
@@ -119,42 +120,42 @@ class Check:
         objective = Objective(model, idle[0], self.prize)
         judged = (self._judge(objective, n, struggling, best, [idle]) for n in range(1, len(best)))
         failed = [[name for name in blocking(checks) if name != "helps"] for checks in judged]
-        weakness = self._weakness(objective, best[0], idle[0])
+        self._note_weakness(objective, best[0], idle[0])
 
         left = self.shortlist([n for n, names in enumerate(failed) if not names], struggling) or [0]
         holders = self._holders(model)
         while left:
             pick = self._choose(left, struggling)
             wanted = criteria.episodes_to_confirm(objective, Pair(struggling[0], struggling[pick + 1]))
-            checks, doubt = yield from self._confirm(pick, holders, wanted)
-            weakness = weakness if self.best is self.clone else doubt
+            checks = yield from self._confirm(pick, holders, wanted)
             failed[pick] = blocking(checks)
             if not failed[pick] or "helps" in failed[pick]:
                 break
             left = [n for n in left if n < pick or (n > pick and not self.ordered)]
-            left = [n for n in left if not (doubt and n in self.imposing)]
+            left = [n for n in left if not (self.weakness and n in self.imposing)]
 
         table = [
             self._row(arm, Pair(struggling[0], sample), names)
             for arm, sample, names in zip(self.candidates, struggling[1:], failed, strict=True)
         ]
-        reason = _reason(weakness, checks, failed, pick)
+        reason = _reason(self.weakness, checks, failed, pick)
         chosen = None if failed[pick] else pick
-        self.verdict = Verdict(chosen, reason, checks, table, bool(weakness), self.step)
+        self.verdict = Verdict(chosen, reason, checks, table, bool(self.weakness), self.step)
         self.finished = True
 
     def _confirm(
         self, pick: int, holders: Sequence[Holding], wanted: int
-    ) -> Generator[Round, None, tuple[dict[str, Result], str]]:
-        """The five checks on fresh episodes, and any weakness that the best player showed in them."""
+    ) -> Generator[Round, None, dict[str, Result]]:
+        """The five checks on fresh episodes. `wanted` is how many the struggling players should play."""
         log.info("Confirming %s on fresh episodes.", self.candidates[pick].name)
         groups = self._groups([self.candidates[pick]], confirming=True, holders=holders)
         groups[-2].least = max(groups[-2].least, min(wanted, groups[-2].most // 2))
         *held, struggling, best = yield from self._play(groups, 1 - CHOOSING)
         objective = Objective(best[0], held[0][0], self.prize)
-        doubt = self._weakness(objective, best[0], held[0][0])
-        imposed = doubt if pick in self.imposing else ""
-        return self._judge(objective, 1, struggling, best, held, holders, imposed), doubt
+        if self.best is not self.clone:
+            self._note_weakness(objective, best[0], held[0][0])
+        imposed = bool(self.weakness) and pick in self.imposing
+        return self._judge(objective, 1, struggling, best, held, holders, imposed)
 
     def shortlist(self, harmless: list[int], struggling: list[Sample]) -> list[int]:
         """The candidates that may be confirmed. `struggling` is the player alone, and then with each."""
@@ -188,8 +189,8 @@ class Check:
         holders = [holder for holder in Holding.each_input(self.spec) if holder.share_of(inputs) < USUAL]
         return [holders[n] for n in torch.randperm(len(holders), generator=self.agents.generator)[:MOST_HELD]]
 
-    def _weakness(self, objective: Objective, best: Sample, idle: Sample) -> str:
-        return criteria.weakness(objective, best, idle, self.recorded, strict=bool(self.imposing))
+    def _note_weakness(self, objective: Objective, best: Sample, idle: Sample) -> None:
+        self.weakness = criteria.weakness(objective, best, idle, self.recorded, strict=bool(self.imposing))
 
     def _judge(
         self,
@@ -199,14 +200,14 @@ class Check:
         best: list[Sample],
         held: Samples,
         holders: Sequence[Holding] = (),
-        doubt: str = "",
+        imposed: bool = False,
     ) -> dict[str, Result]:
         """One arm against the first, which is the player alone."""
         weak, strong, *still = (Pair(samples[0], samples[arm]) for samples in (struggling, best, *held))
         inputs = {holder.name: pair for holder, pair in zip((self.hands_off, *holders), still, strict=True)}
         return {
             "helps": criteria.helps(objective, weak),
-            "no_harm": criteria.no_harm(objective, strong, doubt),
+            "no_harm": criteria.no_harm(objective, strong, imposed),
             "finishes": criteria.finishes(objective, weak, strong),
             "in_charge": criteria.in_charge(objective, weak, strong, inputs, self.max_override),
             "smooth": criteria.smooth(weak, strong, self.smooth_blocks),

@@ -76,12 +76,12 @@ def episodes_to_confirm(objective: Objective, struggling: Pair) -> int:
     return int(variance * (ERRORS_APART / max(gain, WORTH_FINDING * objective.stakes, 1e-9)) ** 2)
 
 
-def no_harm(objective: Objective, best: Pair, doubt: str = "") -> Result:
-    """`doubt` is a weakness of the best player that the assistant would pass on to anyone better."""
+def no_harm(objective: Objective, best: Pair, imposed: bool = False) -> Result:
+    """`imposed` says that the assistant overrules people by what a weak player has learned."""
     margin = MOST_LOSS * objective.stakes
     passed = not clearly_worse(best.assisted.returns, best.alone.returns, margin)
-    result = {"passed": passed and not doubt, **_returns("the best player known", best), "margin": margin}
-    if passed and doubt:
+    result = {"passed": passed and not imposed, **_returns("the best player known", best), "margin": margin}
+    if passed and imposed:
         result["finding"] = "it acts on what a weak player has learned, so it would hold a better one back"
     return result
 

@@ -125,5 +125,7 @@ class Cockpit:
         self.prize = state.get("prize", 0.0)
         if "verdict" in state:
             self.verdict = Verdict(**state["verdict"])
+        elif self.assistant_of(self.mind).transfer:
+            self.verdict = Verdict(0, "The model assists. Its checkpoint records no check.")
         if resume:
             self.step, self.check_steps = state["step"], state.get("check_steps", 0)

@@ -206,6 +206,7 @@ class Copilot(Cockpit):
             self.sample = torch.zeros(0)
         pilots = self.casting(LearnedExpert(self.expert))
         mind.alphas.fill_(1.0)  # no earlier check speaks for what follows
+        mind.stakes.zero_()
         self.verdict = Verdict.untried()
         self.names, self.crew = list(pilots), Crew(pilots, mind, len(self.columns), self.seed)
         # Until their input says otherwise, a person is as likely to fly well as to be any of the others.
