@@ -47,7 +47,8 @@ class LiveCopilot(Cockpit):
         self.owed, self.unsaved, self.returns = 0.0, False, torch.zeros(MAX_AGENTS)
         self.flown: list[list[float]] = []  # each episode's return, and the reward that ended it, or 0
         self.bundled, self.checked = BundledScene(spec, settings.goal_indices), self.new_mind()
-        self.unchecked = True  # whether it has learned anything that the model lacks
+        # Whether it passed its last check, and whether it has learned anything since that the model lacks.
+        self.steers = self.unchecked = False
         self.helper = ThreadPoolExecutor(1)
         self.pending: Future[dict[str, float]] | None = None
 
@@ -59,9 +60,12 @@ class LiveCopilot(Cockpit):
         super().load(state, resume)
         self.inherited, mind = state, self.mind
         self.checked.restore(state.get("checked", state["mind"]))
-        self.steers = self.assistant().transfer is not None
+        self.steers = self.unchecked = self.assistant().transfer is not None
         if not self.steers:
-            log.warning("This copilot has not passed its check, so it learns from you and does not steer.")
+            log.warning(
+                "This copilot has not passed its check, so it does not steer, and the model will pass your "
+                "input through. Train one with simulated pilots until it passes, and start from that."
+            )
         if not mind.cast[PERSON]:
             mind.inference.adopt(PERSON, like=0)
             mind.cast[PERSON], mind.alphas[PERSON] = mind.cast.sum(), min(FIRST_ALPHA, mind.alphas[0].item())
@@ -139,7 +143,7 @@ class LiveCopilot(Cockpit):
         if self.flown and self.owed >= 1:
             self._begin(int(self.owed))
             self._collect()
-        if self.bundled.settled and (scene := self.bundled.scene):
+        if self.unchecked and self.bundled.settled and (scene := self.bundled.scene):
             check = self._make_check(named_person(EXPERT, self.spec, scene))
             check.simulate(scene)
             self._adopt(check)

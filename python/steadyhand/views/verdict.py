@@ -12,6 +12,7 @@ def verdict_summary(verdict: Verdict) -> dict[str, Any]:
     return {
         "assists": verdict.assists,
         "reason": verdict.reason,
+        "weak_player": verdict.weak_player,
         "checks": verdict.checks,
         "candidates": [row | {"exported": n == verdict.chosen} for n, row in enumerate(verdict.candidates)],
         "check_steps": verdict.steps,
