@@ -236,15 +236,15 @@ class Check:
 
 def _reason(weakness: str, checks: dict[str, Result], failed: list[list[str]], pick: int) -> str:
     """The verdict in plain words. `failed` names each candidate's failed checks."""
-    sentences = [f"The best player that training found {weakness}. Raise max_steps and --resume."] * bool(
-        weakness
-    )
+    sentences = []
+    if weakness:
+        sentences.append(f"The best player that training found {weakness}. Raise max_steps and --resume.")
     if failed[pick]:
         findings = "; and ".join(f"{name}: {checks[name]['finding']}" for name in failed[pick])
         sentences.append(f"{PASSES_THROUGH}, because it failed {findings}.")
     else:
         finding, changed = checks["helps"]["finding"], checks["helps"]["inputs_changed"]
         sentences.append(f"The model assists: {finding}. It changed {changed:.0%} of their inputs.")
-    if not failed[pick] and (others := dict.fromkeys(name for names in failed[pick + 1 :] for name in names)):
-        sentences.append(f"Stronger help failed {', '.join(others)}.")
+        if others := dict.fromkeys(name for names in failed[pick + 1 :] for name in names):
+            sentences.append(f"Stronger help failed {', '.join(others)}.")
     return " ".join(sentences)

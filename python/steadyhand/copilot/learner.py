@@ -120,9 +120,12 @@ class Copilot(Cockpit):
 
     def note(self, transitions: Transitions) -> None:
         super().note(transitions)
-        self.casting.bundled.observe(transitions)
-        if not (self.clone or self.casting.bundled.scene):
-            self.guide = None
+        bundled = self.casting.bundled
+        if not bundled.settled:
+            bundled.observe(transitions)
+            if not bundled.scene:
+                self.guide = self.guide if self.clone else None
+                self.casting(LearnedExpert(self.mind))  # refuses at once a pilot that only that scene has
 
     def learn(self) -> dict[str, float]:
         """Do the work that the steps so far have paid for, and give the latest losses."""
