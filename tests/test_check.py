@@ -147,6 +147,7 @@ def test_agents_that_decide_at_different_steps_press_no_masked_key():
     check = Check(puck.spec, [0, 1, 2], *people, [Arm("nothing")], 0, 0, smooth_blocks=True)
     play_out(puck, check, 0)
     assert check.verdict.checks["finishes"]["best"]["alone"] == 1 and not check.verdict.assists
+    assert check.struggling.muddled  # lateness alone costs little here
     assert puck.masked_offers and not puck.masked_moves
 
 

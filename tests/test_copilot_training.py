@@ -38,7 +38,10 @@ def assisted(model, assistance=0.5):
 def run(tmp_path_factory):
     """Through mlagents-learn. Its pilots are made from an expert that it learns."""
     folder = tmp_path_factory.mktemp("copilot")
-    config = write_config(folder, {"Puck": copilot(70_000, pilot=["Noisy: p=0.75", "laggy"], **QUICK)})
+    config = write_config(
+        folder,
+        {"Puck": copilot(70_000, pilot=["Noisy: p=0.75", "laggy"], **QUICK)},
+    )
     flags = "--run-id=run", "--seed=1", "--base-port", free_port()
     finish(start("mlagents-learn", config, "--env", write_build(folder, "[Puck(256)]"), *flags))
     return folder / "results" / "run"

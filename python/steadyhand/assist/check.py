@@ -18,7 +18,7 @@ from steadyhand.assist.verdict import PASSES_THROUGH, Verdict, blocking
 from steadyhand.core.spec import Spec
 from steadyhand.core.stream import Decisions, Transitions, play_out
 from steadyhand.people.person import Person
-from steadyhand.people.struggling import Holding
+from steadyhand.people.struggling import Holding, Struggling
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.simulation import Simulation
 
@@ -27,6 +27,7 @@ CHOOSING = 0.4  # of the steps; the rest confirm
 # The fewest and the most episodes of each arm, in the round that chooses and in one that confirms.
 STRUGGLING, BEST = ((12, 192), (48, 512)), ((6, 64), (24, 256))
 HANDS_OFF, HELD = ((4, 16), (12, 64)), (4, 16)
+LEAST_STRUGGLE = 0.1  # of the best player's lead over hands off, which struggling players must clearly lose
 MOST_HELD = 8  # inputs
 USUAL = 0.5  # of the best player's decisions; to hold an input as usual as that, like the gas, is to play
 SHOWN = 12
@@ -110,9 +111,7 @@ class Check:
     def _run(self) -> Generator[Round, None, None]:
         """`helps` is never tried again once it has failed, so more candidates give luck no more chances."""
         log.info("Checking on simulated players: %s.", "; ".join(arm.name for arm in self.candidates))
-        groups = self._groups(self.candidates, confirming=False)
-        groups += [Group([replace(ALONE, person=self.clone)], *BEST[0], SHOWN)] if self.clone else []
-        idle, struggling, best, *cloned = yield from self._play(groups, CHOOSING)
+        idle, struggling, best, *cloned = yield from self._compare()
         self.struggling_scores, self.best_scores = ([s.score for s in some] for some in (struggling, best))
         model = best[0]
         if self.clone and least_lead(cloned[0][0].returns, model.returns) > 0:
@@ -142,6 +141,19 @@ class Check:
         chosen = None if failed[pick] else pick
         self.verdict = Verdict(chosen, reason, checks, table, bool(self.weakness), self.step)
         self.finished = True
+
+    def _compare(self) -> Generator[Round, None, Samples]:
+        """The round that chooses. If the scene forgives struggling players, it is played again with worse."""
+        groups = self._groups(self.candidates, confirming=False)
+        groups += [Group([replace(ALONE, person=self.clone)], *BEST[0], SHOWN)] if self.clone else []
+        samples = yield from self._play(groups, CHOOSING)
+        (idle, struggling, best), who = (some[0].returns for some in samples[:3]), self.struggling
+        stakes = best.mean() - idle.mean()
+        forgiven = stakes > 0 and least_lead(best, struggling) < LEAST_STRUGGLE * stakes
+        if forgiven and isinstance(who, Struggling) and not who.muddled:
+            self.struggling = Struggling(who.expert, self.spec, who.time_scale, muddled=True)
+            return (yield from self._compare())
+        return samples
 
     def _confirm(
         self, pick: int, holders: Sequence[Holding], wanted: int

@@ -99,9 +99,11 @@ class Cockpit:
         self.journal.rewarded(transitions.slots, transitions.rewards, transitions.terminated)
         self.prize = max([self.prize, *transitions.rewards[transitions.terminated].tolist()])
 
-    def make_check(self, strengths: Strengths, expert: Person, steps: int, **known: Any) -> Check:
-        """`known` is what the recordings say, as `Check` takes it."""
-        people = Struggling(expert, self.spec), expert
+    def make_check(
+        self, strengths: Strengths, player: Person, expert: Person, steps: int, **known: Any
+    ) -> Check:
+        """The struggling players are made from `player`. `known` is what recordings say, for `Check`."""
+        people = Struggling(player, self.spec), expert
         arms = strengths.arms(self.mind, self.seen_columns)
         known |= {"prize": self.prize, "smooth_blocks": False, "imposing": range(len(arms))}
         return Check(self.spec, self.columns, *people, arms, steps, self.seed + self.step, **known)

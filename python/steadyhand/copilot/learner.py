@@ -156,7 +156,7 @@ class Copilot(Cockpit):
             self.mind.measure_stakes(self.journal.unpack(self.sample).entry)
         expert, steps = crew.pilots[self.names.index(EXPERT)], round((1 - CREWED) * self.settings.max_steps)
         self.check = self.make_check(
-            self._strengths(), expert, steps, clone=self.clone, recorded=self.recorded
+            self._strengths(), expert, expert, steps, clone=self.clone, recorded=self.recorded
         )
 
     def _update(self) -> dict[str, float]:

@@ -19,9 +19,11 @@ from steadyhand.copilot.learner import EXPERT
 from steadyhand.copilot.practice import Practice
 from steadyhand.copilot.settings import Settings
 from steadyhand.copilot.strengths import LIVE_ALPHAS, Strengths
+from steadyhand.core.play import Play
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.errors import InputError
+from steadyhand.people.clone import Clone
 from steadyhand.people.named import named_person
 from steadyhand.people.person import Person
 
@@ -30,6 +32,7 @@ STEPS_PER_UPDATE, UPDATES_AT_ONCE = 4.0, 20
 VALUE_RATE, READING_RATE = 0.03, 0.3  # as shares of the learning rate
 FIRST_ALPHA, AFTER_FAILURE, AFTER_SUCCESS, MOST_ALPHA = 0.25, 0.7, 0.005, 0.7
 MOST_DECISIONS = 100_000  # of the person's, over all sittings
+LEAST_TO_CLONE = 500  # decisions
 
 log = logging.getLogger(__name__)
 
@@ -152,7 +155,14 @@ class LiveCopilot(Cockpit):
         return Strengths(self.mind.alphas, LIVE_ALPHAS)
 
     def _make_check(self, expert: Person) -> Check:
-        return self.make_check(self._strengths(), expert, steps=0)
+        """It must help a clone of the person, once there is enough of their play to make one."""
+        player = expert
+        if len(self.journal) >= LEAST_TO_CLONE:
+            entry = self.journal.unpack(self.journal.everything()).entry
+            inputs = self.options.action(entry.pressed.unflatten(1, self.options.valid.shape).argmax(-1))
+            x, steps = entry.x[:, : len(self.columns)], torch.arange(len(inputs))
+            player = Clone(Play(x, inputs, entry.masks, steps, torch.zeros(0)), self.options)
+        return self.make_check(self._strengths(), player, expert, steps=0)
 
     def _adopt(self, check: Check) -> None:
         self.verdict, self.checked, self.unchecked = check.verdict, copy.deepcopy(self.mind), False

@@ -5,12 +5,14 @@ from torch import Tensor
 
 from steadyhand.core.options import Options
 from steadyhand.core.spec import Spec
+from steadyhand.people.flawed import random_actions
 from steadyhand.people.person import Person
 
 # In decisions, at a time scale of 1. The first two are drawn for each episode, evenly on a log scale.
 LATENESS, INTERVAL, LAPSE_LENGTH = (1.0, 7.0), (1.0, 4.0), 8.0
 MOST_LAPSES = 0.02  # a decision
 MOST_TREMOR = 0.5  # of a stick's reach
+MISTAKES = (0.3, 0.9)  # of a muddled person's decisions
 
 
 def unmasked(options: Options, pressed: Tensor, mask: Tensor) -> Tensor:
@@ -25,15 +27,16 @@ class Struggling(Person):
     """An expert who acts late, decides only now and then, has a tremor on sticks, and sometimes lets go.
 
     Each episode draws how bad each limit is. `time_scale` is the number of decisions in a tenth of a second.
-    The limits range widely enough that 1 serves where that is not known.
+    The limits range widely enough that 1 serves where that is not known. For a scene that forgives all that,
+    `muddled` people also get many of their decisions wrong.
     """
 
-    def __init__(self, expert: Person, spec: Spec, time_scale: float = 1.0) -> None:
-        self.expert, self.time_scale = expert, time_scale
+    def __init__(self, expert: Person, spec: Spec, time_scale: float = 1.0, muddled: bool = False) -> None:
+        self.expert, self.spec, self.time_scale, self.muddled = expert, spec, time_scale, muddled
         self.options, self.action_size = Options(spec.continuous, spec.branches), spec.action_size
         self.depth = round(LATENESS[1] * time_scale) + 1
         # Memory: the limits, the wait for the next choice, what is left of a lapse, the recent choices.
-        self.parts = [4, 1, 1, self.depth * spec.action_size]
+        self.parts = [5, 1, 1, self.depth * spec.action_size]
 
     def memory_size(self, situation_size: int) -> int:
         return sum(self.parts) + self.expert.memory_size(situation_size)
@@ -42,12 +45,16 @@ class Struggling(Person):
         return self.expert.decide(x, mask, generator)
 
     def _draw_limits(self, count: int, generator: torch.Generator) -> Tensor:
-        late, interval, lapses, tremor = torch.rand(4, count, generator=generator)
+        late, interval, lapses, tremor, muddle = torch.rand(5, count, generator=generator)
         late, interval = (
             (self.time_scale * low * (high / low) ** share).round()
             for (low, high), share in ((LATENESS, late), (INTERVAL, interval))
         )
-        return torch.stack([late, interval, MOST_LAPSES / self.time_scale * lapses, MOST_TREMOR * tremor], 1)
+        lapses, mistakes = (
+            MOST_LAPSES / self.time_scale * lapses,
+            MISTAKES[0] + muddle * (MISTAKES[1] - MISTAKES[0]),
+        )
+        return torch.stack([late, interval, lapses, MOST_TREMOR * tremor, mistakes], 1)
 
     @torch.no_grad()
     def act(
@@ -59,7 +66,10 @@ class Struggling(Person):
         if first.any():
             limits[first] = self._draw_limits(int(first.sum()), generator)
             choices[first] = meant[first].repeat(1, self.depth)
-        late, interval, lapses, tremor = limits.split(1, 1)
+        late, interval, lapses, tremor, mistakes = limits.split(1, 1)
+        if self.muddled:
+            wrong = torch.rand(len(x), 1, generator=generator) < mistakes
+            meant = torch.where(wrong, random_actions(self.spec, mask, generator), meant)
 
         choice = torch.where(wait <= 0, meant, choices[:, : self.action_size])
         wait = torch.where(wait <= 0, interval, wait) - 1
