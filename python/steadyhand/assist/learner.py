@@ -18,9 +18,9 @@ from steadyhand.nn.optimizer import Adam
 from steadyhand.nn.rollout import Experience
 from steadyhand.nn.sequences import Sequences
 from steadyhand.people.learned import MISHAP, PlayerPolicy
-from steadyhand.people.pool import FLAWLESS, Intent, PlayerPool
+from steadyhand.people.pool import Intent, PlayerPool
 
-WATCHING, FLAWLESS_WATCHED = 0.07, 0.3  # shares of the stage, and of the players during that part
+WATCHING = 0.07  # of the stage
 # What the player's reward counts for: a mishap; other steps; the ending.
 MISHAP_WEIGHT, STEP_WEIGHT, ENDING_WEIGHT = 3.0, 0.3, 4.0
 # Beside a change's size: an open gate; a move that the player did not make; a change away from their aim.
@@ -74,7 +74,7 @@ class AssistantLearner:
     @torch.inference_mode()
     def act(self, decisions: Decisions) -> Tensor:
         corrector, players, slots = self.corrector, self.pool.policy, decisions.slots
-        self.step, self.pool.flawless = self.step + len(slots), FLAWLESS if self.price else FLAWLESS_WATCHED
+        self.step, self.pool.watched = self.step + len(slots), not self.price
         first, situation = decisions.steps == 0, decisions.observations.index_select(1, self.columns)
         memory, x = self.memory[slots] * ~first[:, None], players.scaler(situation)
         recurrent, last, before = memory.split(corrector.memory_parts, 1)

@@ -49,6 +49,6 @@ class Settings(PPOSettings):
             learning_rate=1e-3,
             beta=0.03,
             lambd=0.85,
-            gamma=0.97,
+            gamma=0.9,  # with more foresight it steers people on to the route that its players prefer
             annealed=("learning_rate", "beta"),
         )

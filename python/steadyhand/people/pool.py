@@ -16,10 +16,11 @@ from steadyhand.people.learned import PlayerPolicy
 from steadyhand.people.limits import SIZE, Limits, Traits, draw_traits
 from steadyhand.people.person import Person
 
+DETOURS = 0.15  # begun in a tempo
 NEW_PLAYER = 0.001  # the chance, each decision, that another takes over within an episode
 FICKLEST = 0.3  # changes of wish in a tempo; the steadiest player makes a thirtieth as many
 # Shares of players: with no limits; with the recordings' habits; who are guests.
-FLAWLESS, ALIKE, GUESTS = 0.1, 0.35, 0.25
+FLAWLESS, ALIKE, GUESTS = {False: 0.1, True: 0.3}, 0.35, 0.25
 IDLE = 0.05  # the share of wishes that are to hold one input, or none, whatever happens
 
 
@@ -44,7 +45,8 @@ class PlayerPool:
     def __init__(
         self, policy: PlayerPolicy, habits: Habits | None = None, guests: Sequence[Person] = ()
     ) -> None:
-        self.policy, self.habits, self.guests, self.flawless = policy, habits, guests, FLAWLESS
+        self.policy, self.habits, self.guests = policy, habits, guests
+        self.watched = False  # while it is, more players are flawless and nobody makes a detour
         spec, size = policy.spec, len(policy.scaler.mean)
         self.limits = Limits(spec, policy.state_size, size, policy.tempo.item())
         self.newcomers, self.wishes = Stock(self._draw_players), Stock(self._draw_wishes)
@@ -53,6 +55,7 @@ class PlayerPool:
         self.fickleness, self.guest, self.idle = torch.zeros(3, MAX_AGENTS, 1)  # guests count from 1
         self.pressed, self.held = torch.zeros(2, MAX_AGENTS, spec.action_size)
         self.memory = torch.zeros(2, MAX_AGENTS, policy.memory_size)  # without their limits, and with them
+        self.detours = torch.zeros(MAX_AGENTS, 1 + spec.action_size)  # the decisions left, and the input
         self.guest_memories = [torch.zeros(MAX_AGENTS, guest.memory_size(size)) for guest in guests]
 
     def _draw_players(self, n: int) -> Tensor:
@@ -62,7 +65,7 @@ class PlayerPool:
             traits = torch.where(kind > 1 - ALIKE, self.habits.leaning(traits, self.limits.tempo), traits)
         guest = (1 + invited / GUESTS * len(self.guests)).floor() * (invited < GUESTS) * bool(self.guests)
         fickleness = FICKLEST / self.limits.tempo * 30**-steadiness
-        return torch.cat([traits * (kind > self.flawless) * (guest == 0), fickleness, guest], 1)
+        return torch.cat([traits * (kind > FLAWLESS[self.watched]) * (guest == 0), fickleness, guest], 1)
 
     def _draw_wishes(self, n: int) -> Tensor:
         spec, (idle, holds) = self.policy.spec, torch.rand(2, n, 1)
@@ -88,6 +91,8 @@ class PlayerPool:
         ]
         meant = torch.cat([blurred[:, : axes.continuous].clamp(-1, 1), *keys], 1)
         pressed = torch.where(idle > 0, self.held[slots], self.limits.press(slots, traits, meant, masks))
+        detours = self._detours(slots, pressed, masks) & (idle == 0) & (guest == 0)
+        pressed = torch.where(detours, self.detours[slots, 1:], pressed)
         for number, (person, memory) in enumerate(zip(self.guests, self.guest_memories, strict=True), 1):
             if len(some := (guest[:, 0] == number).nonzero()[:, 0]):
                 pressed[some], memory[slots[some]] = person.act(
@@ -97,10 +102,24 @@ class PlayerPool:
 
         chances = [logits.softmax(1) for logits in axes.logits(clear, masks)]
         unimpaired = torch.cat([clear[:, : axes.continuous].clamp(-1, 1), *chances], 1)
-        unimpaired = torch.where(idle > 0, policy.encode(pressed), unimpaired)
+        unimpaired = torch.where((idle > 0) | detours, policy.encode(pressed), unimpaired)
         return Intent(
             pressed, unimpaired, idle, z, torch.cat([rows, self.limits.absence(slots), guest > 0], 1)
         )
+
+    def _detours(self, slots: Tensor, pressed: Tensor, masks: Tensor) -> Tensor:
+        """Who is on a detour: for about a tempo they hold some other input, and mean it.  -> bool [N, 1].
+
+        PPO settles on one route. Without detours, an assistant takes every other for a mistake.
+        """
+        tempo, (chance, length) = self.limits.tempo, torch.rand(2, len(slots), 1)
+        left, held = self.detours[slots].tensor_split([1], 1)
+        begins = (chance < DETOURS / tempo * (not self.watched)) & (left <= 0)
+        changed = torch.rand_like(pressed) < 1 / pressed.shape[1]
+        other = torch.where(changed, random_actions(self.policy.spec, masks, None), pressed)
+        left = torch.where(begins, tempo * (0.5 + length), left - 1)
+        self.detours[slots] = torch.cat([left, torch.where(begins, other, held)], 1)
+        return left > 0
 
     def satisfy(self, slots: Tensor) -> None:
         """These players have won a prize. Those who were after a target will now want something else."""
@@ -116,6 +135,7 @@ class PlayerPool:
             )
             self.limits.begin(theirs, traits, x[new])
             self.seated[theirs], self.pressed[theirs], self.memory[:, theirs] = True, 0.0, 0.0
+            self.detours[theirs] = 0.0
         if len(theirs := slots[new | self.satisfied[slots] | (luck < self.fickleness[slots, 0])]):
             sizes, guest = [self.z.shape[1], self.held.shape[1], 1], self.guest[theirs] > 0
             z, self.held[theirs], idle = self.wishes.take(len(theirs)).split(sizes, 1)

@@ -77,7 +77,7 @@ class Wishes(nn.Module):
         return torch.where(kind > 1 - PLAIN, self.plain(n), z)
 
     def place(self, z: Tensor, before: Tensor, after: Tensor, origin: Tensor) -> tuple[Tensor, ...]:
-        """What a move between two normalized states, in which zero lies at `origin`, is to them.  -> [N] each.
+        """What a move between two normalized states, with zero at `origin`, is to them.  -> [N] each.
 
         That is their taste for where it ends, their progress toward their target, and how near that target
         it began: from 0 to 1, and 1 if they have none.
