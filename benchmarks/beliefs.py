@@ -89,13 +89,13 @@ def covered(belief: dict, physics: dict[str, float]) -> list[bool]:
 
 
 def main(
-    value: Path = Path("results/quickstart"),
+    value: Path = Path("results/lander"),
     kind: str = "misguided",
     transfer: str = "best",
     people: int = 20,
     seed: int = 2027,
 ) -> None:
-    """`value` is a finished lander run, such as quickstart's."""
+    """`value` is a finished lander run of inverse_soft_q."""
     torch.set_num_threads(1)
     folder, rows, seconds = value.with_name(f"beliefs-{kind}-{transfer}"), [], []
 

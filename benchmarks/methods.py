@@ -26,7 +26,7 @@ def amortized_fit(likelihood: Likelihood, real: Belief, ground: KnownGround) -> 
 
 
 def main(
-    value: Path = Path("results/quickstart"),
+    value: Path = Path("results/lander"),
     people: int = 5,
     updates: int = Settings.penalty_updates,
     seed: int = 2027,

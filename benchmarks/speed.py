@@ -45,7 +45,7 @@ def deciding(path: Path) -> None:
     )
 
 
-def main(model: Path = Path("results/quickstart/Lander.onnx"), demos: Path | None = None) -> None:
+def main(model: Path = Path("results/lander/Lander.onnx"), demos: Path | None = None) -> None:
     """`demos` is a folder of further recordings to read."""
     logging.disable(logging.WARNING)
     deciding(model)

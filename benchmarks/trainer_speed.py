@@ -34,7 +34,7 @@ def settings(kind: str, demo: Path, value: Path) -> dict:
     return given
 
 
-def main(value: Path = Path("results/quickstart")) -> None:
+def main(value: Path = Path("results/lander")) -> None:
     """`value` is a finished lander run, from which inverse_soft_q fits a further person."""
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as name:

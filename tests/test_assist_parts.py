@@ -113,7 +113,7 @@ def test_habits_are_read_from_recordings(delay, lag):
     person, spec = Slider(), Puck().spec
     person.delay = delay
     play = as_play([as_recording(slide(Flawed(person, spec, lag=lag), episodes=200).shown, spec)], spec)
-    policy = PlayerPolicy(spec, (), Settings())
+    policy = PlayerPolicy(spec, [0, 1, 2], [], Settings())
     policy.scaler.update(play.x)
     habits = fit_habits(play, policy)
     assert abs(habits.delay - delay) <= 1 and (habits.hold > 1) == (lag > 0)

@@ -77,6 +77,10 @@ def test_a_run_that_is_too_short_says_so_and_carries_on_to_a_model_that_helps(tm
     assert arrivals(slide(Slider(), assisted(run), seed=7)) > 0.95
     assert arrivals(slide(Idle(2), assisted(run), seed=7)) < 0.15
 
+    flags = "--env", build, "--port", free_port(), "--json"
+    figures = cli("evaluate", run / "Puck.onnx", "--person", "laggy:p=0.9", *flags)
+    assert figures["assisted"]["return"] > figures["alone"]["return"]
+
     before = (run / "Puck.onnx").read_bytes()
     train(["steadyhand", "train"], 500_000, "--resume")
     assert (run / "Puck.onnx").read_bytes() == before and summary(run)["checks"] == facts["checks"]

@@ -45,8 +45,8 @@ class Assist:
     ) -> None:
         torch.manual_seed(seed)
         self.settings, self.spec, self.play, self.believer, self.seed = settings, spec, play, believer, seed
-        self.columns = spec.situation_columns(settings.goal_indices)
-        self.players = PlayerPolicy(spec, settings.goal_indices, settings)
+        state, goal = spec.state_columns(settings.goal_indices), spec.goal_columns(settings.goal_indices)
+        self.columns, self.players = state + goal, PlayerPolicy(spec, state, goal, settings)
         self.corrector = Corrector(spec, want_weights(self.players), settings)
         self.task = TaskLearner(self.players, settings.for_task())
         self.helper = AssistantLearner(self.corrector, PlayerPool(self.players), settings)

@@ -1,6 +1,5 @@
 """Players that PPO has taught the task: one policy that plays for any wish."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -35,10 +34,10 @@ class PlayerPolicy(nn.Module):
     unit: Tensor  # the mean size of a step's reward; 0 until there has been one
     tempo: Tensor  # the number of decisions in which the state changes markedly
 
-    def __init__(self, spec: Spec, goal_indices: Sequence[int], settings: PPOSettings) -> None:
+    def __init__(self, spec: Spec, state: list[int], goal: list[int], settings: PPOSettings) -> None:
+        """`state` and `goal` are columns of an observation."""
         super().__init__()
-        self.columns = torch.tensor(spec.situation_columns(goal_indices))
-        state_size, situation_size = len(spec.state_columns(goal_indices)), len(self.columns)
+        self.columns, state_size, situation_size = torch.tensor(state + goal), len(state), len(state + goal)
         self.spec, self.state_size, self.goal_size = spec, state_size, situation_size - state_size
         self.scaler, self.encode = Scaler(situation_size), ActionEncoder(spec)
         self.wishes = Wishes(state_size, spec.continuous, self.encode.size, self.goal_size > 0)

@@ -3,16 +3,15 @@
 from typing import Any
 
 import numpy as np
-import torch
 
 from steadyhand.bridge.demonstrations import as_play
 from steadyhand.copilot.learner import Copilot
 from steadyhand.copilot.live import LiveCopilot
 from steadyhand.core.policy import Policy
-from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
+from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
 from steadyhand.training.assistants import AssistantJob
-from steadyhand.training.job import REPORT, SUMMARY, Plan, Results, as_json
+from steadyhand.training.job import REPORT, SUMMARY, Plan, Results, as_json, made_up_observations
 from steadyhand.training.pilots import Pilots, clone
 from steadyhand.views.copilot_report import render_report, summary, verdict_of
 from steadyhand.views.verdict import verdict_text
@@ -47,19 +46,7 @@ class Training(AssistantJob):
         return self.learner.assistant()
 
     def observations(self) -> np.ndarray:
-        """Situations like those it has flown in, with random inputs."""
-        learner, scaler = self.learner, self.learner.mind.scaler
-        generator, options = torch.Generator().manual_seed(0), learner.options
-        observations = np.zeros((24, 16, self.spec.observation_size), np.float32)
-        x = scaler.mean + 0.5 * scaler.spread * torch.randn(24, 16, len(scaler.mean), generator=generator)
-        choice = (options.valid * torch.rand(24, 16, *options.valid.shape, generator=generator)).argmax(-1)
-        *inputs, assistance, first = self.spec.pilot_columns()
-        observations[..., learner.columns], observations[..., inputs] = (
-            x[..., : len(learner.columns)],
-            options.action(choice),
-        )
-        observations[..., assistance], observations[0, :, first] = DEFAULT_ASSISTANCE, 1
-        return observations
+        return made_up_observations(self.spec, self.learner.columns, self.learner.mind.scaler)
 
     def interrupt(self) -> bool:
         if isinstance(self.learner, LiveCopilot):

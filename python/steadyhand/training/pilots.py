@@ -17,7 +17,9 @@ from steadyhand.copilot.settings import ANY, MOST_PILOTS, Settings
 from steadyhand.core.options import Options
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
+from steadyhand.nn.settings import Network, PPOSettings
 from steadyhand.people.clone import Clone
+from steadyhand.people.learned import LearnedPlayer, PlayerPolicy
 from steadyhand.people.named import named_person, roles
 from steadyhand.people.person import Idle, Person
 from steadyhand.people.soft_value import SoftValue
@@ -98,13 +100,19 @@ def believer(path: Path, settings: Settings, spec: Spec) -> Person:
 
 
 def learned_expert(model: Path, spec: Spec) -> tuple[Person, list[int]] | None:
-    """The expert in the checkpoint beside a copilot's model, if any, and the columns that it reads."""
+    """The expert in the checkpoint beside a copilot or assist model, if any, and the columns that it reads."""
     file = model.with_suffix("") / checkpoints.LATEST
     identity, state = checkpoints.read(file, spec.fingerprint()) if file.is_file() else ({}, {})
-    if identity.get("trainer_type") != "copilot" or not state["expert"]:
+    kind = identity.get("trainer_type")
+    if kind != "assist" and not (kind == "copilot" and state["expert"]):
         return None
     goal, others = identity["goal columns"], {*identity["goal columns"], *spec.pilot_columns()}
     columns = [i for i in range(spec.observation_size) if i not in others]
+    if kind == "assist":
+        network = Network(identity["hidden_units"], identity["num_layers"], identity["memory_size"])
+        players = PlayerPolicy(spec, columns, goal, PPOSettings(network))
+        players.load_state_dict(state["task"]["players"])
+        return LearnedPlayer(players), columns + goal
     settings = Settings(hidden_units=identity["hidden_units"], num_layers=identity["num_layers"])
     mind = Mind(len(columns), max(1, len(goal)), Options(spec.continuous, spec.branches), settings)
     mind.restore(state["expert"])
