@@ -80,10 +80,11 @@ class Corrector(Policy):
         super().__init__()
         state, every = spec.state_columns(settings.goal_indices), range(spec.action_size)
         self.spec, self.columns, self.state_size = spec, state + spec.pilot_columns(), len(state)
+        self.settings = settings.for_assistant(has_goal=bool(spec.goal_columns(settings.goal_indices)))
         self.scaler, self.encode = Scaler(len(state)), ActionEncoder(spec)
         self.model = PlayerModel(spec, len(state), wants)
         inputs = self.model.inputs + 2 * self.encode.size + 2 * spec.continuous + SUMMARY + len(wants)
-        self.actor = ResidualActor(inputs, GatedAxes(spec), settings.for_assistant())
+        self.actor = ResidualActor(inputs, GatedAxes(spec), self.settings)
         self.memory_parts = [RECURRENT.memory_size, self.encode.size, self.encode.size]
         self.memory_size, self.strength = sum(self.memory_parts), DEFAULT_ASSISTANCE
         self.assisted = torch.tensor([axis in (settings.assisted_actions or every) for axis in every])

@@ -9,7 +9,6 @@ from torch import Tensor
 from steadyhand.assist.corrector import Corrector
 from steadyhand.assist.player_model import RECURRENT
 from steadyhand.assist.price import LossMeter
-from steadyhand.assist.settings import Settings
 from steadyhand.assist.task import ENDING_GAMMA, stretch_horizons
 from steadyhand.core.spec import CHANGED, MAX_AGENTS
 from steadyhand.core.stream import Decisions, Transitions
@@ -23,8 +22,8 @@ from steadyhand.people.pool import Intent, PlayerPool
 WATCHING = 0.07  # of the stage
 # What the player's reward counts for: a mishap; other steps; the ending.
 MISHAP_WEIGHT, STEP_WEIGHT, ENDING_WEIGHT = 3.0, 0.3, 4.0
-# Beside a change's size: an open gate; a move that the player did not make; a change away from their aim.
-GATE_COST, SHAKE_COST, OPPOSITION_COST = 0.1, 0.5, 4.0
+# Beside a change's size: an open gate; moves that the player did not make; a change away from their aim.
+GATE_COST, STICK_SHAKE_COST, KEY_SHAKE_COST, OPPOSITION_COST = 0.1, 0.5, 1.5, 4.0
 TASTE_WEIGHT = 0.6  # in prices, so that a taste can settle a route but is seldom worth a change
 PRIZE = 3.0  # usual rewards
 LOG_SPREADS = -1.6, -2.3  # of the sticks' targets, at the stage's start and end
@@ -44,9 +43,9 @@ class AssistantLearner:
     Its critic sees each player's wish and limits. The player model learns throughout.
     """
 
-    def __init__(self, corrector: Corrector, pool: PlayerPool, settings: Settings) -> None:
+    def __init__(self, corrector: Corrector, pool: PlayerPool, max_override: float | None) -> None:
         self.corrector, self.pool, self.columns = corrector, pool, pool.policy.columns
-        self.settings, self.max_override = settings.for_assistant(), settings.max_override
+        self.settings, self.max_override = corrector.settings, max_override
         actor, secrets = corrector.actor, pool.policy.wishes.size + pool.limits_size
         self.parts = [actor.axes.outputs, actor.inputs, sum(corrector.model.parts), secrets]
         gammas = self.settings.gamma, ENDING_GAMMA
@@ -57,9 +56,10 @@ class AssistantLearner:
             torch.zeros(MAX_AGENTS, n) for n in (corrector.memory_size, corrector.encode.size)
         )
         self.costs, self.errors = torch.zeros(2, MAX_AGENTS)
-        self.changes = torch.zeros(
-            2
-        )  # since the last update: limited players' changed inputs, and all theirs
+        self.shake_weights = self.weights * torch.where(
+            corrector.encode.is_stick, STICK_SHAKE_COST, KEY_SHAKE_COST
+        )
+        self.changes = torch.zeros(2)  # since the last update: limited players' changed inputs, and all
         self.step = 0
         self.watch_afresh()
 
@@ -96,11 +96,9 @@ class AssistantLearner:
         _, action, pressed = memory.split(corrector.memory_parts, 1)
         errors, shake = (intent.unimpaired - pressed).abs(), (action - last).abs() - (pressed - before).abs()
         opposition = (((intent.unimpaired - action).abs() - errors) @ self.weights).relu()
-        costs = ((action - pressed).abs() + SHAKE_COST * shake.relu()) @ self.weights + GATE_COST * gates.sum(
-            1
-        )
-        self.costs[slots], self.errors[slots] = costs + OPPOSITION_COST * opposition, errors @ self.weights
-        self.last[slots] = last
+        costs = (action - pressed).abs() @ self.weights + shake.relu() @ self.shake_weights
+        self.costs[slots] = costs + GATE_COST * gates.sum(1) + OPPOSITION_COST * opposition
+        self.errors[slots], self.last[slots] = errors @ self.weights, last
         self._count_changes(intent, executed)
         return executed
 
@@ -117,13 +115,10 @@ class AssistantLearner:
         own = pool.policy.rewards(pool.z[slots], news, self.last[slots])
         pool.satisfy(slots[own.step > PRIZE])
         step = own.step * torch.where(own.step < -MISHAP, MISHAP_WEIGHT, STEP_WEIGHT)
-        ending = ENDING_WEIGHT * own.ending - self.fall * (
-            news.terminated & (news.rewards <= PRIZE * pool.policy.unit)
-        )
-        streams = torch.stack([step, ending], 1) * playing[:, None]
-        streams[:, 0] -= self.price * (
-            self.surcharge * self.costs[slots] - TASTE_WEIGHT * own.place * playing
-        )
+        fell = news.terminated & (news.rewards <= PRIZE * pool.policy.unit)
+        streams = torch.stack([step, ENDING_WEIGHT * own.ending - self.fall * fell], 1) * playing[:, None]
+        costs = self.surcharge * self.costs[slots] - TASTE_WEIGHT * own.place * playing
+        streams[:, 0] -= self.price * costs
         self.learner.reward(slots, streams, news.terminated, news.truncated)
         if not self.price:
             limited = pool.limits.traits[slots].any(1) | (pool.guest[slots, 0] > 0)

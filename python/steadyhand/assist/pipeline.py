@@ -29,7 +29,7 @@ from steadyhand.people.person import Person
 from steadyhand.people.pool import PlayerPool
 from steadyhand.people.struggling import LATENESS, Struggling
 
-STRENGTHS = (0.15, 0.3, 0.5)  # the last is what it is trained at; the others are what the check falls back on
+STRENGTHS = (0.25, 0.4, 0.5)  # the last is what it is trained at; the others are what the check falls back on
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +49,9 @@ class Assist:
         self.columns, self.players = state + goal, PlayerPolicy(spec, state, goal, settings)
         self.corrector = Corrector(spec, want_weights(self.players), settings)
         self.task = TaskLearner(self.players, settings.for_task())
-        self.helper = AssistantLearner(self.corrector, PlayerPool(self.players), settings)
+        self.helper = AssistantLearner(self.corrector, PlayerPool(self.players), settings.max_override)
         self.habits: Habits | None = None
+        self.prize = 0.0  # the largest reward that has ended an episode
         self.verdict, self.checked = Verdict.untried(), False
         self.step, self.finished, self.stages = 0, False, self._stages()
         self.stage: TaskLearner | AssistantLearner | Check | None = None
@@ -97,6 +98,7 @@ class Assist:
             smooth_blocks=True,
             max_override=self.settings.max_override,
             clone=clone,
+            prize=self.prize,
             recorded=self.play.returns if self.play else None,
         )
 
@@ -109,6 +111,7 @@ class Assist:
         return Options(self.spec.continuous, self.spec.branches).rest(decisions.masks)
 
     def observe(self, transitions: Transitions) -> None:
+        self.prize = transitions.best_ending(self.prize)
         if self.stage:
             self.stage.observe(transitions)
 
@@ -139,6 +142,7 @@ class Assist:
             "habits": asdict(self.habits) if self.habits else None,
             "verdict": self.verdict.state(),
             "checked": self.checked,
+            "prize": self.prize,
         }
 
     def load(self, state: dict[str, Any], resume: bool) -> None:
@@ -147,5 +151,5 @@ class Assist:
         self.helper.load(state["assistant"], resume)
         self.verdict = Verdict(**state["verdict"])
         if resume:
-            self.step, self.checked = state["step"], state["checked"]
+            self.step, self.checked, self.prize = state["step"], state["checked"], state["prize"]
             self.habits = Habits(**state["habits"]) if state["habits"] else None

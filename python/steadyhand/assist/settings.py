@@ -6,6 +6,9 @@ from steadyhand.nn.settings import Network, PPOSettings
 
 TASK, ASSISTANT, CHECK = 0.28, 0.6, 0.12  # the stages' shares of max_steps
 BUFFERS, LEAST_UPDATES = (1024, 8192), 400  # a short run updates more often, so that it still makes so many
+# The assistant's discount, by whether the scene has a Goal. With none to say what a person is after, more
+# foresight would steer them on to the route that its own players prefer.
+GAMMAS = {False: 0.9, True: 0.97}
 RUN = 32  # decisions of each agent in a rollout, where the number of agents is ours to choose
 
 
@@ -39,7 +42,7 @@ class Settings(PPOSettings):
             return settings
         return replace(settings, buffer_size=self.rollout, batch_size=self.rollout // 8)
 
-    def for_assistant(self) -> PPOSettings:
+    def for_assistant(self, has_goal: bool) -> PPOSettings:
         return PPOSettings(
             Network(64, 2),
             max_steps=round(ASSISTANT * self.max_steps),
@@ -49,6 +52,6 @@ class Settings(PPOSettings):
             learning_rate=1e-3,
             beta=0.03,
             lambd=0.85,
-            gamma=0.9,  # with more foresight it steers people on to the route that its players prefer
+            gamma=GAMMAS[has_goal],
             annealed=("learning_rate", "beta"),
         )

@@ -63,7 +63,7 @@ class ValueLearner(ABC):
         if self.check:
             self.check.observe(transitions)
             return
-        self.prize = max([self.prize, *transitions.rewards[transitions.terminated].tolist()])
+        self.prize = transitions.best_ending(self.prize)
         self.ground.observe(Steps.of(transitions, self.columns, self.options))
 
     def learn(self) -> dict[str, float]:

@@ -97,7 +97,7 @@ class Cockpit:
 
     def note(self, transitions: Transitions) -> None:
         self.journal.rewarded(transitions.slots, transitions.rewards, transitions.terminated)
-        self.prize = max([self.prize, *transitions.rewards[transitions.terminated].tolist()])
+        self.prize = transitions.best_ending(self.prize)
 
     def make_check(
         self, strengths: Strengths, player: Person, expert: Person, steps: int, **known: Any

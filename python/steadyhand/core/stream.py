@@ -31,6 +31,10 @@ class Transitions:
     terminated: Tensor
     truncated: Tensor
 
+    def best_ending(self, so_far: float) -> float:
+        """The largest reward that has terminated an episode."""
+        return max([so_far, *self.rewards[self.terminated].tolist()])
+
 
 class Steering(Protocol):
     @property

@@ -100,7 +100,7 @@ def believer(path: Path, settings: Settings, spec: Spec) -> Person:
 
 
 def learned_expert(model: Path, spec: Spec) -> tuple[Person, list[int]] | None:
-    """The expert in the checkpoint beside a copilot or assist model, if any, and the columns that it reads."""
+    """The expert in the checkpoint beside a copilot or assist model, and the columns that it reads."""
     file = model.with_suffix("") / checkpoints.LATEST
     identity, state = checkpoints.read(file, spec.fingerprint()) if file.is_file() else ({}, {})
     kind = identity.get("trainer_type")
