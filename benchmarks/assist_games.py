@@ -36,15 +36,15 @@ KART, AIM = ("novice", "decent", "hands_off", "brake"), ("shaky", "steady", "han
 GAMES = {
     "kart": Game("games.kart:Kart", 4_000_000, "kart_players", KART),
     "stick": Game("games.kart:AnalogueKart", 4_000_000, "kart_players", KART),
-    "endless": Game("games.kart:EndlessKart", 4_000_000, "kart_players", KART, 32),
+    "endless": Game("games.kart:EndlessKart", 2_000_000, "kart_players", KART, 32),
     "aim": Game("games.aim:Aim", 8_000_000, "aim", AIM, 256),
     "no-goal": Game("games.aim:AimNoGoal", 8_000_000, "aim", AIM, 256),
     "lander": Game("games.lander:Moon", 6_000_000, "lander", tuple(lander.STYLES), 256),
     "box2d": Game("games.box2d:MovedPad", 6_000_000, "box2d", ("laggy", "noisy"), 200),
-    "cartpole": Game("CartPole-v1", 2_000_000, "people", people.CARTPOLE, 200),
-    "cartpole-recorded": Game("CartPole-v1", 2_000_000, "people", people.CARTPOLE, 200, recordings=True),
-    "people": Game("games.box2d:FixedPad", 3_000_000, "people", people.LANDER, 64),
-    "people-recorded": Game("games.box2d:FixedPad", 3_000_000, "people", people.LANDER, 64, recordings=True),
+    "cartpole": Game("CartPole-v1", 1_000_000, "people", people.CARTPOLE, 200),
+    "cartpole-recorded": Game("CartPole-v1", 1_000_000, "people", people.CARTPOLE, 200, recordings=True),
+    "people": Game("games.box2d:FixedPad", 2_000_000, "people", people.LANDER, 64),
+    "people-recorded": Game("games.box2d:FixedPad", 2_000_000, "people", people.LANDER, 64, recordings=True),
 }
 
 

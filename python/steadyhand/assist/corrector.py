@@ -20,7 +20,7 @@ from steadyhand.nn.settings import PPOSettings
 TRUST, ADVICE, SHUT, OPENING = 2.5, 0.6, 1.5, 3.0
 IDLE = 8.0  # the further lead of an input that someone seems to be holding whatever happens
 STICK_SCALE, LOGIT_SCALE = 0.5, 3.0  # of the actor's outputs
-RELUCTANCE = 4.0  # in logits, at half the trained strength
+RELUCTANCE = 4.0  # in logits, at a strength of 0.25
 RAMP = 4.0  # the logits over which a gate goes from shut to open
 INSIDE = 1 - 1e-4  # keeps a bounded correction within its bound after rounding
 
@@ -132,7 +132,7 @@ class Corrector(Policy):
     def forward(self, seen: Tensor, mask: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         state, pressed, assistance, first = seen.split([self.state_size, self.spec.action_size, 1, 1], 1)
         proposal = self.propose(state, pressed, mask, torch.where(first > 0.5, 0.0, memory))
-        setting = (assistance * (self.strength / DEFAULT_ASSISTANCE)).clamp(1e-3, 1)
+        setting = (assistance * (self.strength / DEFAULT_ASSISTANCE)).clamp(min=1e-3)
         reluctance = RELUCTANCE * (DEFAULT_ASSISTANCE / setting - 1)
         n, size, out, parts = self.spec.continuous, self.encode.size, proposal.out, []
         if n:

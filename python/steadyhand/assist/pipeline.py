@@ -29,7 +29,9 @@ from steadyhand.people.person import Person
 from steadyhand.people.pool import PlayerPool
 from steadyhand.people.struggling import LATENESS, Struggling
 
-STRENGTHS = (0.25, 0.4, 0.5)  # the last is what it is trained at; the others are what the check falls back on
+# At 0.5 it makes the changes that it would most likely draw in training. Those that it drew less often also
+# kept players safe, so the default, which is the last, takes in more. The check falls back on the others.
+STRENGTHS = (0.3, 0.48, 0.65)
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +88,9 @@ class Assist:
 
     def _check(self, clone: Clone | None) -> Check:
         best, time_scale = LearnedPlayer(self.players), max(1.0, self.players.tempo.item() / LATENESS[1])
-        candidates: Sequence[Arm] = [Arm(f"strength {2 * s:.0%}", self.corrector, s) for s in STRENGTHS]
+        candidates: Sequence[Arm] = [
+            Arm(f"strength {s / STRENGTHS[-1]:.0%}", self.corrector, s) for s in STRENGTHS
+        ]
         return Check(
             self.spec,
             self.columns,
