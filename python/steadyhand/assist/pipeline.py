@@ -100,6 +100,7 @@ class Assist:
             round(CHECK * self.settings.max_steps),
             self.seed,
             smooth_blocks=True,
+            leeway=0.0,  # the price has already traded gain against changes
             max_override=self.settings.max_override,
             clone=clone,
             prize=self.prize,

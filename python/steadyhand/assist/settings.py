@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from steadyhand.nn.settings import Network, PPOSettings
 
-TASK, ASSISTANT, CHECK = 0.28, 0.6, 0.12  # the stages' shares of max_steps
+# The stages' shares of max_steps. The rest is for the episodes that the check has begun by then.
+TASK, ASSISTANT, CHECK = 0.28, 0.6, 0.08
 BUFFERS, LEAST_UPDATES = (1024, 8192), 400  # a short run updates more often, so that it still makes so many
 # The assistant's discount, by whether the scene has a Goal. With none to say what a person is after, more
 # foresight would steer them on to the route that its own players prefer.
