@@ -6,8 +6,9 @@ import torch
 from helpers import MIXED
 from toy import Puck, Slider, slide
 
+from steadyhand.assist import price
 from steadyhand.assist.corrector import Corrector
-from steadyhand.assist.price import FINAL, SHARE, LossMeter
+from steadyhand.assist.price import LossMeter, Watched
 from steadyhand.assist.settings import Settings
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.demonstrations import as_play, as_recording
@@ -119,13 +120,22 @@ def test_habits_are_read_from_recordings(delay, lag):
     assert abs(habits.delay - delay) <= 1 and (habits.hold > 1) == (lag > 0)
 
 
-def test_the_price_counts_a_fall_that_only_ends_the_episode():
-    """Both kinds earn 1 a step, and the limited fall once in 50 steps, with every other input wrong."""
+def watched(mishaps=0.0, falls=False):
+    """Both kinds earn 1 a step. The limited have every other input wrong, and bad luck once in 50 steps."""
     meter, steps = LossMeter(), torch.arange(1000)
-    for is_limited in (False, True):
-        falls, errors = (steps % 50 == 0) & is_limited, (steps % 2 * is_limited).float()
-        meter.add(torch.full((1000,), is_limited), torch.ones(1000), torch.zeros(1000), falls, errors)
-    assert meter.price(gamma=0.98) == pytest.approx(SHARE * FINAL * (1 - 0.02 / 0.04) / 0.5, rel=1e-3)
+    for limited in (False, True):
+        unlucky, errors = (steps % 50 == 0) & limited, steps % 2 * limited
+        seen = Watched(mishaps * unlucky, torch.ones(1000), torch.zeros(1000), unlucky & falls, errors)
+        meter.add(torch.full((1000,), limited), seen)
+    return meter
+
+
+def test_the_price_follows_what_limits_cost_even_where_a_fall_only_ends_the_episode():
+    bumping, falling = watched(mishaps=-100.0), watched(falls=True)
+    assert (bumping.fall, falling.fall) == (0, price.FALL)
+    assert bumping.price(0.98) == pytest.approx(price.MISHAP_SHARE * 2 / 0.5, rel=1e-3)
+    lost = price.PROGRESS_SHARE * (1 - 0.02 / 0.04) + price.FALL_SHARE * price.FALL / 50
+    assert falling.price(0.98) == pytest.approx(lost / 0.5, rel=1e-3)
 
 
 def test_each_stream_of_reward_has_its_own_discount():

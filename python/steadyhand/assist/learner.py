@@ -8,7 +8,7 @@ from torch import Tensor
 
 from steadyhand.assist.corrector import Corrector
 from steadyhand.assist.player_model import RECURRENT
-from steadyhand.assist.price import LossMeter
+from steadyhand.assist.price import LossMeter, Watched
 from steadyhand.assist.task import ENDING_GAMMA, stretch_horizons
 from steadyhand.core.spec import CHANGED, MAX_AGENTS
 from steadyhand.core.stream import Decisions, Transitions
@@ -114,7 +114,8 @@ class AssistantLearner:
         playing = pool.seated[slots] & (pool.idle[slots, 0] == 0)
         own = pool.policy.rewards(pool.z[slots], news, self.last[slots])
         pool.satisfy(slots[own.step > PRIZE])
-        step = own.step * torch.where(own.step < -MISHAP, MISHAP_WEIGHT, STEP_WEIGHT)
+        mishap = own.step < -MISHAP
+        step = own.step * torch.where(mishap, MISHAP_WEIGHT, STEP_WEIGHT)
         fell = news.terminated & (news.rewards <= PRIZE * pool.policy.unit)
         streams = torch.stack([step, ENDING_WEIGHT * own.ending - self.fall * fell], 1) * playing[:, None]
         costs = self.surcharge * self.costs[slots] - TASTE_WEIGHT * own.place * playing
@@ -122,8 +123,8 @@ class AssistantLearner:
         self.learner.reward(slots, streams, news.terminated, news.truncated)
         if not self.price:
             limited = pool.limits.traits[slots].any(1) | (pool.guest[slots, 0] > 0)
-            seen = limited, step, streams[:, 1], news.terminated, self.errors[slots]
-            self.meter.add(*(column[playing] for column in seen))
+            seen = step * mishap, step * ~mishap, streams[:, 1], news.terminated, self.errors[slots]
+            self.meter.add(limited[playing], Watched(*(column[playing] for column in seen)))
 
     def learn(self) -> dict[str, float]:
         if not self.learner.full:

@@ -1,50 +1,61 @@
 """What a change to the input costs the assistant. It is measured, since scenes have no common scale."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
-SHARE = 0.7  # putting all of a player's errors right would cost this share of what they lose by them
-FINAL = 0.25  # the weight of a loss that ends the episode, which is worth more changes to avoid
-FALL, LEAST_LOSS = 100.0, 0.01  # in usual rewards
+# What putting all of a player's errors right would cost, as a share of what they lose by each. A mishap is
+# avoided by a few changes just before it. Progress and a good ending take changes all along the way.
+MISHAP_SHARE, PROGRESS_SHARE, FALL_SHARE = 0.7, 0.175, 0.045
+FALL = 100.0  # usual rewards
+LEAST_COST, LEAST_ERROR = 0.007, 0.05
+
+
+class Watched(NamedTuple):
+    """Steps of players alone. Each is [N]; the rewards are the assistant's."""
+
+    mishaps: Tensor
+    progress: Tensor  # any other step's reward
+    endings: Tensor
+    terminated: Tensor
+    errors: Tensor  # how far the input was from what was meant
 
 
 class LossMeter:
     """Watches players alone, with their limits and without, to see what the limits cost them."""
 
     def __init__(self) -> None:
-        self.totals = torch.zeros(2, 5)
+        self.counts, self.totals = torch.zeros(2), torch.zeros(2, len(Watched._fields))
 
     @property
     def steps(self) -> float:
-        return self.totals[:, 0].sum().item()
+        return self.counts.sum().item()
 
-    def add(
-        self, limited: Tensor, steps: Tensor, endings: Tensor, terminated: Tensor, errors: Tensor
-    ) -> None:
-        """Each is [N]. `steps` and `endings` are rewards; `errors`, how far inputs were from those meant."""
-        rows = torch.stack([torch.ones_like(steps), steps, endings, terminated.float(), errors], 1)
-        self.totals.index_add_(0, limited.long(), rows)
+    def add(self, limited: Tensor, steps: Watched) -> None:
+        self.counts += limited.long().bincount(minlength=2)
+        self.totals.index_add_(0, limited.long(), torch.stack([part.float() for part in steps], 1))
+
+    @property
+    def rates(self) -> Watched:
+        """The means of a step. Each is [2]: for flawless players, and for limited ones."""
+        return Watched(*self.totals.T / self.counts.clamp(min=1))
 
     @property
     def fall(self) -> float:
-        """The penalty for an ending with no prize, where such endings come mostly to limited players.
+        """The penalty for an ending with no prize, where episodes end mostly for limited players.
 
         In a scene that pays only for lasting, nothing else says from far off that a fall is coming.
         """
-        count, _, _, ends, _ = self.totals.T
-        flawless, limited = (ends / count.clamp(min=1)).tolist()
+        flawless, limited = self.rates.terminated.tolist()
         return FALL * (limited > 2 * flawless)
 
     def price(self, gamma: float) -> float:
         """Of changing one key for one decision.
 
-        With rewards of ρ a step, in episodes that end at a rate τ, a moment is worth ρ / (1 − γ + τ). That
-        also counts a loss where all that goes wrong is that the episode ends.
+        Progress of ρ a step, in episodes that end at a rate τ, is worth ρ (1 − γ) / (1 − γ + τ) a step.
         """
-        count, steps, endings, ends, errors = self.totals.T
-        count, discounting = count.clamp(min=1), 1 - gamma
-        worth, ending = steps / count / (discounting + ends / count), endings / ends.clamp(min=1)
-        total = discounting * (worth[0] - worth[1]) + ends[1] / count[1] * (ending[0] - ending[1])
-        passing = -(steps / count).diff()[0]
-        loss = passing + FINAL * (total - passing + FINAL * self.fall * (ends / count).diff()[0])
-        return SHARE * max(loss.item(), LEAST_LOSS) / max((errors / count)[1].item(), 0.05)
+        mishaps, progress, endings, ends, errors = self.rates
+        worth = progress * (1 - gamma) / (1 - gamma + ends) + ends[1] * endings / ends.clamp(min=1e-9)
+        losses = MISHAP_SHARE * mishaps + PROGRESS_SHARE * worth - FALL_SHARE * self.fall * ends
+        return max((losses[0] - losses[1]).item(), LEAST_COST) / max(errors[1].item(), LEAST_ERROR)
