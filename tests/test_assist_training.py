@@ -67,6 +67,8 @@ def test_a_run_that_is_too_short_says_so_and_carries_on_to_a_model_that_helps(tm
     assert not summary(run)["assists"] and slide(late(), assisted(run)).override == 0
 
     assert "The model assists" in train(["steadyhand", "train"], 500_000, "--resume")
+    served = [path.read_text().split() for path in tmp_path.glob("served-*")]
+    assert served and all(int(offers) > 0 and moves == "0" for _, offers, moves in served)  # masked keys
     facts = summary(run)
     assert all(check["passed"] for check in facts["checks"].values()) and len(facts["checks"]) == 5
     assert (

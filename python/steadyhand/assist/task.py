@@ -93,7 +93,8 @@ class TaskLearner:
         else:
             self.learner.forget()  # what is waiting was worked out in other units
         players.scaler.update(x, least_share=0.02)
-        players.unit.lerp_(rewards.abs().mean(), 0.05 if players.unit > 0 else 1.0)
+        if rewards.any():  # or rare rewards would shrink it to nothing
+            players.unit.lerp_(rewards.abs().mean(), 0.05 if players.unit > 0 else 1.0)
         return stats
 
     def state(self) -> dict[str, Any]:

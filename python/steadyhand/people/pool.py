@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from steadyhand.core.options import sample
+from steadyhand.core.options import Options, sample
 from steadyhand.core.spec import MAX_AGENTS
 from steadyhand.core.stock import Stock
 from steadyhand.core.stream import Decisions
@@ -15,6 +15,7 @@ from steadyhand.people.habits import Habits
 from steadyhand.people.learned import PlayerPolicy
 from steadyhand.people.limits import SIZE, Limits, Traits, draw_traits
 from steadyhand.people.person import Person
+from steadyhand.people.struggling import unmasked
 
 DETOURS = 0.15  # begun in a tempo
 NEW_PLAYER = 0.001  # the chance, each decision, that another takes over within an episode
@@ -49,6 +50,7 @@ class PlayerPool:
         self.watched = False  # while it is, more players are flawless and nobody makes a detour
         spec, size = policy.spec, len(policy.scaler.mean)
         self.limits = Limits(spec, policy.state_size, size, policy.tempo.item())
+        self.options = Options(spec.continuous, spec.branches)
         self.newcomers, self.wishes = Stock(self._draw_players), Stock(self._draw_wishes)
         self.seated, self.satisfied = torch.zeros(2, MAX_AGENTS, dtype=torch.bool)
         self.z = policy.wishes.plain(MAX_AGENTS)
@@ -98,7 +100,7 @@ class PlayerPool:
                 pressed[some], memory[slots[some]] = person.act(
                     situation[some], masks[some], memory[slots[some]], new[some], torch.default_generator
                 )
-        self.pressed[slots] = pressed
+        self.pressed[slots] = pressed = unmasked(self.options, pressed, masks)
 
         chances = [logits.softmax(1) for logits in axes.logits(clear, masks)]
         unimpaired = torch.cat([clear[:, : axes.continuous].clamp(-1, 1), *chances], 1)

@@ -17,7 +17,7 @@ class Wish(NamedTuple):
 
     ambition: Tensor  # how much they care for the scene's rewards, mishaps aside
     actions: Tensor  # a taste for each stick's direction and each key
-    states: Tensor  # a taste for high or low values of a few observations, which gives them routes
+    states: Tensor  # a taste for high or low values of a few observations, which gives them habits
     pulls: Tensor  # a wish to bring a few neighbouring observations to zero, which gives them targets
     calm: Tensor  # their dislike of switching
     thrift: Tensor  # their dislike of pushing a stick
