@@ -105,6 +105,7 @@ def test_each_limit_does_what_it_says():
     assert limited(20, delay=0.5)[-1, 0, 0] == pytest.approx(0.16)
     assert limited(20, one_key=1, lets_go=1)[-1, 0, 2:].tolist() == [2, 0]
     assert limited(20, one_key=1)[-1, 0, 2:].tolist() == [0, 1]
+    assert limited(20, neglect=1, neglected=0.7)[-1, 0, 2:].tolist() == [2, 0]
     assert 0.2 < limited(50, hold=1)[..., 0].diff(dim=0).bool().float().mean() < 0.45
     assert 0.1 < (limited(50, lapses=1, lets_go=1)[..., 2] == 0).float().mean() < 0.4
 

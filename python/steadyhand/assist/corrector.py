@@ -67,6 +67,7 @@ class Proposal(NamedTuple):
     prior: Tensor
     features: Tensor  # they begin with the player model's step of history
     recurrent: Tensor  # the player model's next memory
+    idle: Tensor  # the input's further lead, for seeming to be held whatever happens
 
 
 class Corrector(Policy):
@@ -116,7 +117,7 @@ class Corrector(Policy):
             masks.append(0 * prior[-1] + torch.stack([torch.ones(n), self.assisted[:n]], 1).flatten())
         features = torch.cat([step, before, *advice, *gaps, guess.summary, guess.wants], 1)
         out = self.actor.outputs(joined := torch.cat(prior, 1), features)
-        return Proposal(out, torch.cat(masks, 1), joined, features, recurrent)
+        return Proposal(out, torch.cat(masks, 1), joined, features, recurrent, idle)
 
     def corrected(self, sticks: Tensor, targets: Tensor, shares: Tensor) -> Tensor:
         """The sticks, moved by these shares of the way to their targets.  [N, continuous] each."""
@@ -136,8 +137,9 @@ class Corrector(Policy):
         reluctance = RELUCTANCE * (DEFAULT_ASSISTANCE / setting - 1)
         n, size, out, parts = self.spec.continuous, self.encode.size, proposal.out, []
         if n:
+            # A gate that training leaves ajar would show as drift, so an idle player's is pushed shut again.
             shut, opened = out[:, size:].reshape(-1, n, 2).unbind(2)
-            shares = (0.5 + (opened - shut - reluctance) / RAMP).clamp(0, 1)
+            shares = (0.5 + (opened - shut - reluctance - proposal.idle) / RAMP).clamp(0, 1)
             parts.append(self.corrected(pressed[:, :n], out[:, :n], shares))
         if self.spec.branches:
             logits = out[:, n:size] + reluctance * self.encode(pressed)[:, n:]

@@ -69,24 +69,21 @@ class Assist:
             yield self.task
 
         self.corrector.see_as(self.players.scaler)
-        clone = self._model_the_people()
+        if self.play:
+            self.habits = fit_habits(self.play, self.players)
+            log.info("%s", self.habits)
         if not self.helper.finished:
             log.info("2/3 Learning to help simulated players.")
-            self.helper.pool = PlayerPool(self.players, self.habits, [*filter(None, (clone, self.believer))])
+            self.helper.pool = PlayerPool(self.players, self.habits, self.believer)
             yield self.helper
 
         log.info("3/3 Checking the assistant.")
-        yield (check := self._check(clone))
+        yield (check := self._check())
         self.verdict, self.checked = check.verdict, True
 
-    def _model_the_people(self) -> Clone | None:
-        if not self.play:
-            return None
-        self.habits = fit_habits(self.play, self.players)
-        log.info("%s", self.habits)
-        return Clone(self.play, Options(self.spec.continuous, self.spec.branches))
-
-    def _check(self, clone: Clone | None) -> Check:
+    def _check(self) -> Check:
+        """A clone plays only here. It knows nothing of where help takes it, so it would mislead training."""
+        clone = Clone(self.play, Options(self.spec.continuous, self.spec.branches)) if self.play else None
         best, time_scale = LearnedPlayer(self.players), max(1.0, self.players.tempo.item() / LATENESS[1])
         candidates: Sequence[Arm] = [
             Arm(f"strength {s / STRENGTHS[-1]:.0%}", self.corrector, s) for s in STRENGTHS

@@ -7,7 +7,7 @@ from torch import Tensor
 
 # What putting all of a player's errors right would cost, as a share of what they lose by each. A mishap is
 # avoided by a few changes just before it. Progress and a good ending take changes all along the way.
-MISHAP_SHARE, PROGRESS_SHARE, FALL_SHARE = 0.7, 0.175, 0.045
+MISHAP_SHARE, PROGRESS_SHARE, FALL_SHARE = 0.55, 0.175, 0.045
 FALL = 100.0  # usual rewards
 LEAST_COST, LEAST_ERROR = 0.007, 0.05
 

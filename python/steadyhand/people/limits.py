@@ -24,12 +24,14 @@ class Traits(NamedTuple):
     stickiness: Tensor  # an input fails to change
     slips: Tensor  # a random input
     lapses: Tensor  # they freeze or let go for a while
+    neglect: Tensor  # the chance that they fail to use one branch when they should
     gain: Tensor  # a stick goes too far or, below 0, not far enough
     tremor: Tensor
     sluggishness: Tensor  # a stick takes time to get there
     keyboard: Tensor  # 1 if sticks are played with keys
     one_key: Tensor  # 1 if only one action can be used at a time
     lets_go: Tensor  # 1 if they let go in a lapse, and give up the later action when they have one key
+    neglected: Tensor  # which branch that is, as a share of the way through them
     tremor_memory: Tensor  # the tremor's correlation from one decision to the next
 
     @classmethod
@@ -38,7 +40,7 @@ class Traits(NamedTuple):
 
 
 # The share of limited players who have each, in the order above.
-CHANCES = (0.75, 0.6, 0.4, 0.6, 0.5, 0.4, 0.2, 0.5, 0.7, 0.7, 0.4, 0.15, 0.12, 0.5, 1.0)
+CHANCES = (0.75, 0.6, 0.4, 0.6, 0.5, 0.4, 0.2, 0.5, 0.25, 0.7, 0.7, 0.4, 0.15, 0.12, 0.5, 1.0, 1.0)
 SIZE = len(CHANCES)
 
 
@@ -50,6 +52,8 @@ def draw_traits(n: int) -> Tensor:
     traits.gain.mul_(torch.randn(n, 1).sign())
     for flag in (traits.keyboard, traits.one_key, traits.lets_go):
         flag.ceil_()
+    traits.neglect.sqrt_().mul_(1.15).clamp_(max=1)
+    traits.neglected.uniform_()
     traits.tremor_memory.uniform_(-0.6, 0.9)
     return rows
 
@@ -88,13 +92,15 @@ class Limits:
     def press(self, slots: Tensor, traits: Traits, meant: Tensor, masks: Tensor) -> Tensor:
         """What reaches the controls.  [N, A] -> [N, A]."""
         last, held, aim, shake, away = self.hands[slots].split(self.parts, 1)
-        stuck, slipped, lapsed, length = torch.rand(4, len(slots), 1)
+        stuck, slipped, forgot, lapsed, length = torch.rand(5, len(slots), 1)
         if sticks := self.spec.continuous:
             wanted, memory = meant[:, :sticks] * (MOST_LOG_GAIN * traits.gain).exp(), traits.tremor_memory
             aim = aim.lerp(wanted, 1 / (1 + 0.3 * self.tempo * traits.sluggishness))
             shake = memory * shake + (1 - memory**2).sqrt() * torch.randn_like(shake)
             stick = (aim + MOST_TREMOR * traits.tremor * shake).clamp(-1, 1)
             meant = torch.cat([stick.lerp(stick.round(), traits.keyboard), meant[:, sticks:]], 1)
+        branch = sticks + (traits.neglected * len(self.spec.branches)).floor()
+        meant = meant * ~((forgot < traits.neglect) & (torch.arange(meant.shape[1]) == branch))
         meant = torch.where(
             slipped < MOST_SLIPS * traits.slips, random_actions(self.spec, masks, None), meant
         )

@@ -1,6 +1,5 @@
 """The simulated players whom an assistant trains with."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -21,7 +20,7 @@ DETOURS = 0.15  # begun in a tempo
 NEW_PLAYER = 0.001  # the chance, each decision, that another takes over within an episode
 FICKLEST = 0.3  # changes of wish in a tempo; the steadiest player makes a thirtieth as many
 # Shares of players: with no limits; with the recordings' habits; who are guests.
-FLAWLESS, ALIKE, GUESTS = {False: 0.1, True: 0.3}, 0.35, 0.25
+FLAWLESS, ALIKE, GUESTS = {False: 0.1, True: 0.3}, 0.5, 0.25
 IDLE = 0.05  # the share of wishes that are to hold one input, or none, whatever happens
 
 
@@ -38,15 +37,15 @@ class Intent(NamedTuple):
 class PlayerPool:
     """Each agent has a player with a wish and with limits, and gets another for each episode.
 
-    `guests` are models of real people. They want the scene's reward, and bring their own limits.
+    A `guest` is a model of a real person, who wants the scene's reward and brings their own limits.
     """
 
     limits_size = SIZE + 2
 
     def __init__(
-        self, policy: PlayerPolicy, habits: Habits | None = None, guests: Sequence[Person] = ()
+        self, policy: PlayerPolicy, habits: Habits | None = None, guest: Person | None = None
     ) -> None:
-        self.policy, self.habits, self.guests = policy, habits, guests
+        self.policy, self.habits, self.person = policy, habits, guest
         self.watched = False  # while it is, more players are flawless and nobody makes a detour
         spec, size = policy.spec, len(policy.scaler.mean)
         self.limits = Limits(spec, policy.state_size, size, policy.tempo.item())
@@ -54,18 +53,18 @@ class PlayerPool:
         self.newcomers, self.wishes = Stock(self._draw_players), Stock(self._draw_wishes)
         self.seated, self.satisfied = torch.zeros(2, MAX_AGENTS, dtype=torch.bool)
         self.z = policy.wishes.plain(MAX_AGENTS)
-        self.fickleness, self.guest, self.idle = torch.zeros(3, MAX_AGENTS, 1)  # guests count from 1
+        self.fickleness, self.guest, self.idle = torch.zeros(3, MAX_AGENTS, 1)
         self.pressed, self.held = torch.zeros(2, MAX_AGENTS, spec.action_size)
         self.memory = torch.zeros(2, MAX_AGENTS, policy.memory_size)  # without their limits, and with them
         self.detours = torch.zeros(MAX_AGENTS, 1 + spec.action_size)  # the decisions left, and the input
-        self.guest_memories = [torch.zeros(MAX_AGENTS, guest.memory_size(size)) for guest in guests]
+        self.guest_memory = torch.zeros(MAX_AGENTS, guest.memory_size(size) if guest else 0)
 
     def _draw_players(self, n: int) -> Tensor:
         kind, steadiness, invited = torch.rand(3, n, 1)
         traits = draw_traits(n)
         if self.habits:
             traits = torch.where(kind > 1 - ALIKE, self.habits.leaning(traits, self.limits.tempo), traits)
-        guest = (1 + invited / GUESTS * len(self.guests)).floor() * (invited < GUESTS) * bool(self.guests)
+        guest = invited < GUESTS * bool(self.person)
         fickleness = FICKLEST / self.limits.tempo * 30**-steadiness
         return torch.cat([traits * (kind > FLAWLESS[self.watched]) * (guest == 0), fickleness, guest], 1)
 
@@ -95,11 +94,14 @@ class PlayerPool:
         pressed = torch.where(idle > 0, self.held[slots], self.limits.press(slots, traits, meant, masks))
         detours = self._detours(slots, pressed, masks) & (idle == 0) & (guest == 0)
         pressed = torch.where(detours, self.detours[slots, 1:], pressed)
-        for number, (person, memory) in enumerate(zip(self.guests, self.guest_memories, strict=True), 1):
-            if len(some := (guest[:, 0] == number).nonzero()[:, 0]):
-                pressed[some], memory[slots[some]] = person.act(
-                    situation[some], masks[some], memory[slots[some]], new[some], torch.default_generator
-                )
+        if self.person and len(some := guest[:, 0].nonzero()[:, 0]):
+            pressed[some], self.guest_memory[slots[some]] = self.person.act(
+                situation[some],
+                masks[some],
+                self.guest_memory[slots[some]],
+                new[some],
+                torch.default_generator,
+            )
         self.pressed[slots] = pressed = unmasked(self.options, pressed, masks)
 
         chances = [logits.softmax(1) for logits in axes.logits(clear, masks)]
