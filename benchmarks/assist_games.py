@@ -10,7 +10,7 @@ their `-recorded` twins add `demo_path`.
 import json
 import os
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -19,7 +19,11 @@ import typer
 from commands import read_json, run, write_config
 from games import lander, people
 
+from steadyhand.assist.trial import Arm, Trial
 from steadyhand.bridge.contract import Model
+from steadyhand.bridge.gym import GymStage, make_vector_env
+from steadyhand.core.stream import play_out
+from steadyhand.people.scripted import AtTheControls
 from steadyhand.training.evaluation import evaluate_gym
 
 
@@ -87,11 +91,18 @@ def show(label: str, figures: list[dict]) -> None:
     print(f"  {label:13}", *cells, sep="  ", flush=True)
 
 
-def show_recorded(name: str) -> None:
+def show_likeness(name: str, gym: str) -> None:
+    """A real person beside their clone: how long an episode lasts, and how often the input changes."""
     table = people.recorded(name).dropna(subset="action.0")
-    switches = np.diff(table.filter(like="action.").to_numpy(), axis=0).any(1).mean()
-    length = table.groupby("episode").size().mean()
-    print(f"  {name:13}  as recorded: length {length:.3g}  switches {switches:.3g}")
+    theirs = np.diff(table.filter(like="action.").to_numpy(), axis=0).any(1).mean()
+    stage = GymStage(make_vector_env(gym, 32), name)
+    stage.player, inputs = people.Clone(name, stage.envs), stage.spec.pilot_columns()[:-2]
+    trial = Trial(stage.spec, inputs, AtTheControls(), [Arm("alone")], 96, 0, shown=96)
+    play_out(stage, trial, 0)
+    episodes = trial.scores()[0].shown
+    clones = torch.cat([episode.actions for episode in episodes]).diff(dim=0).any(1).float().mean()
+    lengths = table.groupby("episode").size().median(), median(len(e.actions) for e in episodes)
+    print(f"  {name:13}  person, clone: median length {lengths}, switches {theirs:.2f} and {clones:.2f}")
 
 
 def main(
@@ -112,7 +123,7 @@ def main(
                 scores[player] = evaluate_gym(model, game.gym, person, episodes, 1000 + seed, 0.5)
                 show(player, [scores[player]])
                 if game.module == "people":
-                    show_recorded(player)
+                    show_likeness(player, game.gym)
             (folder / f"{name}-{seed}.json").write_text(json.dumps(scores))
             everyone += scores.values()
         if game.module in ("lander", "people"):
