@@ -21,7 +21,7 @@ from games import lander, people
 
 from steadyhand.assist.trial import Arm, Trial
 from steadyhand.bridge.contract import Model
-from steadyhand.bridge.gym import GymStage, make_vector_env
+from steadyhand.bridge.gym import GymEnv, make_vector_env
 from steadyhand.core.stream import play_out
 from steadyhand.people.scripted import AtTheControls
 from steadyhand.training.evaluation import evaluate_gym
@@ -95,10 +95,10 @@ def show_likeness(name: str, gym: str) -> None:
     """A real person beside their clone: how long an episode lasts, and how often the input changes."""
     table = people.recorded(name).dropna(subset="action.0")
     theirs = np.diff(table.filter(like="action.").to_numpy(), axis=0).any(1).mean()
-    stage = GymStage(make_vector_env(gym, 32), name)
-    stage.player, inputs = people.Clone(name, stage.envs), stage.spec.pilot_columns()[:-2]
-    trial = Trial(stage.spec, inputs, AtTheControls(), [Arm("alone")], 96, 0, shown=96)
-    play_out(stage, trial, 0)
+    vector_env = GymEnv(make_vector_env(gym, 32), name)
+    vector_env.player, inputs = people.Clone(name, vector_env.envs), vector_env.spec.pilot_columns()[:-2]
+    trial = Trial(vector_env.spec, inputs, AtTheControls(), [Arm("alone")], 96, 0, shown=96)
+    play_out(vector_env, trial, 0)
     episodes = trial.scores()[0].shown
     clones = torch.cat([episode.actions for episode in episodes]).diff(dim=0).any(1).float().mean()
     lengths = table.groupby("episode").size().median(), median(len(e.actions) for e in episodes)

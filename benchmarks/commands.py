@@ -12,7 +12,7 @@ import yaml
 
 from steadyhand.bridge.player import serve
 from steadyhand.bridge.wire import free_port
-from steadyhand.core.reports import Stage
+from steadyhand.core.steps import VectorEnv
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 MEASURE = """
@@ -30,13 +30,15 @@ class Cost(NamedTuple):
     peak_mb: int
 
 
-def run(program: str, *arguments: object, stage: Stage | None = None, port: int = 5004) -> tuple[str, float]:
-    """Its standard output and its seconds. Meanwhile `stage`, if given, plays for it on `port`."""
+def run(
+    program: str, *arguments: object, vector_env: VectorEnv | None = None, port: int = 5004
+) -> tuple[str, float]:
+    """Its standard output and its seconds. Meanwhile `vector_env`, if given, plays for it on `port`."""
     began = time.perf_counter()
     output = sys.stderr if program == "mlagents-learn" else subprocess.PIPE
     with subprocess.Popen([SCRIPTS / program, *map(str, arguments)], stdout=output, text=True) as process:
-        if stage:
-            serve([stage], port, expected=lambda: process.poll() is None)
+        if vector_env:
+            serve([vector_env], port, expected=lambda: process.poll() is None)
         text = process.communicate()[0]
     if process.returncode:
         sys.exit(f"{program} failed with exit code {process.returncode}.")
@@ -59,13 +61,13 @@ def write_config(path: Path, behavior: str, hyperparameters: dict[str, Any], **o
     return path
 
 
-def train(config: Path, run_id: str, stage: Stage, driver: str, *flags: object) -> float:
+def train(config: Path, run_id: str, vector_env: VectorEnv, driver: str, *flags: object) -> float:
     """Over the wire, into the config's folder. Gives the seconds."""
     flags = (config, "--run-id", run_id, "--results-dir", config.parent, "--force", *flags)
     if driver == "mlagents-learn":
-        return run(driver, *flags, stage=stage)[1]
+        return run(driver, *flags, vector_env=vector_env)[1]
     port = free_port()
-    return run("steadyhand", "train", *flags, "--port", port, stage=stage, port=port)[1]
+    return run("steadyhand", "train", *flags, "--port", port, vector_env=vector_env, port=port)[1]
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from human_lander import tidy
 
 from steadyhand.assist.trial import Arm, Trial
 from steadyhand.bridge.contract import Model
-from steadyhand.bridge.gym import GymStage, make_vector_env
+from steadyhand.bridge.gym import GymEnv, make_vector_env
 from steadyhand.core.stream import Transitions, play_out
 from steadyhand.people.named import named_person
 from steadyhand.people.person import Person
@@ -29,8 +29,8 @@ AGENTS = 128
 class Scripted(Person):
     """Gymnasium's own pilot, which the copilot never trained with, aimed at the pad."""
 
-    def __init__(self, stage: GymStage) -> None:
-        self.env = stage.envs.envs[0]
+    def __init__(self, vector_env: GymEnv) -> None:
+        self.env = vector_env.envs.envs[0]
 
     def decide(self, x: torch.Tensor, mask: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
         states = [[row[0] - row[8], *row[1:8]] for row in x.tolist()]
@@ -50,9 +50,9 @@ class Judged(Trial):
         super().observe(transitions)
 
 
-def fly(stage: GymStage, person: Person, arm: Arm, episodes: int, seed: int) -> str:
-    trial = Judged(stage.spec, stage.spec.situation_columns(), person, [arm], episodes, seed)
-    play_out(stage, trial, seed)
+def fly(vector_env: GymEnv, person: Person, arm: Arm, episodes: int, seed: int) -> str:
+    trial = Judged(vector_env.spec, vector_env.spec.situation_columns(), person, [arm], episodes, seed)
+    play_out(vector_env, trial, seed)
     return f"{trial.successes / episodes:6.1%} / {trial.crashes / episodes:5.1%}"
 
 
@@ -77,31 +77,36 @@ def main(
 ) -> None:
     torch.set_num_threads(1)
     folder.mkdir(parents=True, exist_ok=True)
-    stage, name = GymStage(make_vector_env("games.box2d:MovedPad", AGENTS), "Box2D"), f"seed-{seed}"
+    vector_env, name = GymEnv(make_vector_env("games.box2d:MovedPad", AGENTS), "Box2D"), f"seed-{seed}"
     pilots = ["laggy:p=0.85", "noisy:p=0.3", *([str(recordings(people, folder))] if people else [])]
     settings = {"trainer_type": "copilot", "max_steps": steps, "summary_freq": steps // 20}
     settings["network_settings"] = {"hidden_units": 64, "num_layers": 4}
     if not trained:
         config = write_config(folder / f"{name}.yaml", "Box2D", {"pilot": pilots}, **settings)
-        seconds = train(config, name, stage, "steadyhand", "--seed", seed)
+        seconds = train(config, name, vector_env, "steadyhand", "--seed", seed)
         print(f"Training took {seconds:.0f} s; scene and trainer used {sum(os.times()[:4]):.0f} s of CPU.")
     print(read_json(folder / name / "Box2D" / "summary.json")["reason"])
 
     model = folder / name / "Box2D.onnx"
     assisted, expert = (
-        Arm("assisted", Exported(Model.load(model), stage.spec, "Box2D")),
-        learned_expert(model, stage.spec)[0],
+        Arm("assisted", Exported(Model.load(model), vector_env.spec, "Box2D")),
+        learned_expert(model, vector_env.spec)[0],
     )
-    cast = {pilot: named_person(pilot, stage.spec, None, expert) for pilot in (*pilots[:2], "expert", "none")}
+    cast = {
+        pilot: named_person(pilot, vector_env.spec, None, expert) for pilot in (*pilots[:2], "expert", "none")
+    }
     cast |= {
-        f"scripted, {pilot}": named_person(pilot, stage.spec, None, Scripted(stage)) for pilot in pilots[:2]
+        f"scripted, {pilot}": named_person(pilot, vector_env.spec, None, Scripted(vector_env))
+        for pilot in pilots[:2]
     }
     if people:
-        cast["cloned people"] = find_person(pilots[-1], stage.spec, None, seed + 100)
+        cast["cloned people"] = find_person(pilots[-1], vector_env.spec, None, seed + 100)
     print(f"{'success / crash':<24}{'assisted':>15}{'alone':>17}")
     for label, person in cast.items():
         arms = (assisted, episodes if label in pilots else episodes // 4), (Arm("alone"), episodes // 8)
-        print(f"{label:<24}", *(fly(stage, person, *arm, 100 + seed) for arm in arms), sep="  ", flush=True)
+        print(
+            f"{label:<24}", *(fly(vector_env, person, *arm, 100 + seed) for arm in arms), sep="  ", flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from steadyhand.assist.trial import Arm
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.player import serve
 from steadyhand.bridge.wire import free_port
-from steadyhand.core.reports import Reports
+from steadyhand.core.steps import Steps
 from steadyhand.people.named import named_person
 from steadyhand.people.piloted import Piloted
 from steadyhand.scenes import find_scene
@@ -141,12 +141,12 @@ class Sitting(Piloted):
 
     left = 50
 
-    def step(self, actions: np.ndarray) -> Reports:
+    def step(self, actions: np.ndarray) -> Steps:
         if not self.left:
             raise EOFError
-        reports = super().step(actions)
-        self.left -= int(reports.done.sum())
-        return reports
+        steps = super().step(actions)
+        self.left -= int(steps.done.sum())
+        return steps
 
 
 def live(folder: Path) -> None:

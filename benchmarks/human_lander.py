@@ -12,7 +12,7 @@ import pandas as pd
 import typer
 from commands import read_json, run, train, write_config
 
-from steadyhand.bridge.gym import GymStage, make_vector_env
+from steadyhand.bridge.gym import GymEnv, make_vector_env
 from steadyhand.bridge.wire import free_port
 
 JUMP = 0.25  # the lander never moves this far in a step, so such a move is a reset
@@ -43,16 +43,16 @@ def main(
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     table, demo = folder / "people.csv", folder / "people.demo"
-    stage = GymStage(make_vector_env("LunarLanderContinuous-v3", 32), "Box2D")
+    vector_env = GymEnv(make_vector_env("LunarLanderContinuous-v3", 32), "Box2D")
     tidy(data).to_csv(table, index=False)
     print(run("steadyhand", "convert", table, demo, "--continuous=2", "--behavior=Box2D", "--force")[0])
     config = write_config(folder / "config.yaml", "Box2D", {"demo_path": str(demo)})
-    print(f"Training took {train(config, 'people', stage, driver, '--seed', seed):.0f} s.")
+    print(f"Training took {train(config, 'people', vector_env, driver, '--seed', seed):.0f} s.")
     for name in ("belief", "summary"):
         print(json.dumps(read_json(folder / "people" / "Box2D" / f"{name}.json")))
     port = free_port()
     arguments = "evaluate", folder / "people" / "Box2D.onnx", "--editor", "--person", demo, "--port", port
-    print(run("steadyhand", *arguments, stage=stage, port=port)[0])
+    print(run("steadyhand", *arguments, vector_env=vector_env, port=port)[0])
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from steadyhand.beliefs.grounds import KnownGround
 from steadyhand.beliefs.likelihood import Likelihood
 from steadyhand.beliefs.penalty import penalty_steps
 from steadyhand.beliefs.settings import Settings
-from steadyhand.bridge.demonstrations import as_play, as_recording
+from steadyhand.bridge.demonstrations import as_demonstrations, as_recording
 from steadyhand.people.named import named_person
 from steadyhand.training import checkpoints
 from steadyhand.training.evaluation import simulate
@@ -44,9 +44,9 @@ def main(
         flown = simulate(
             LANDER, named_person(person, LANDER.spec, LANDER), Arm("alone"), RECORDED, number, True
         )
-        play = as_play([as_recording(flown.shown, LANDER.spec)], LANDER.spec)
+        demos = as_demonstrations([as_recording(flown.shown, LANDER.spec)], LANDER.spec)
         likelihood, true = (
-            Likelihood(ground.value, play, torch.arange(len(play))),
+            Likelihood(ground.value, demos, torch.arange(len(demos))),
             torch.tensor([*physics.values()]),
         )
         rows.append([])

@@ -4,14 +4,14 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from beliefs import covered, play, read_config, refit
+from beliefs import covered, demos, read_config, refit
 from commands import read_json
 
 from steadyhand.beliefs import amortized
 from steadyhand.beliefs.estimate import estimate
 from steadyhand.beliefs.grounds import KnownGround
 from steadyhand.beliefs.settings import Settings
-from steadyhand.bridge.demonstrations import as_play, as_recording
+from steadyhand.bridge.demonstrations import as_demonstrations, as_recording
 from steadyhand.scenes import find_scene
 from steadyhand.scenes.scale import Shares
 from steadyhand.training import checkpoints
@@ -36,8 +36,8 @@ def fitted(value: Path, physics: dict[str, float], episodes: int, seed: int, tog
     ground.value.world.scale = Shares()
     ground.value.world.scale.together = together
     person = "misguided:" + ",".join(f"{name}={share}" for name, share in physics.items())
-    recording = as_recording(play(SCENE, person, None, episodes, seed, keep=True).shown, SCENE.spec)
-    recorded, polish = as_play([recording], SCENE.spec), partial(amortized.polish, ground=ground)
+    recording = as_recording(demos(SCENE, person, None, episodes, seed, keep=True).shown, SCENE.spec)
+    recorded, polish = as_demonstrations([recording], SCENE.spec), partial(amortized.polish, ground=ground)
     belief = estimate(ground.value, recorded, amortized.fit, polish).parameters
     return {"error": error(belief, physics), "covered": covered(belief, physics)}
 
@@ -48,7 +48,7 @@ def study(value: Path, seed: int, folder: Path) -> dict:
         run = refit(value, SCENE, person, EPISODES[-1], seed, folder / person)
         belief = read_json(run / "belief.json")
         alone, assisted = (
-            play(SCENE, person, m, EVALUATED, 10_000 + seed).figures(SCENE) for m in (None, run)
+            demos(SCENE, person, m, EVALUATED, 10_000 + seed).figures(SCENE) for m in (None, run)
         )
         found[person] = {
             "error": error(belief, NO_INERTIA),

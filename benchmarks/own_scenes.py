@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from steadyhand.assist.trial import Arm, Trial
 from steadyhand.bridge.demonstrations import as_recording
-from steadyhand.bridge.gym import GymStage, make_vector_env
+from steadyhand.bridge.gym import GymEnv, make_vector_env
 from steadyhand.bridge.recorder import write_demo
 from steadyhand.core.stream import play_out
 from steadyhand.importing import import_callable
@@ -48,16 +48,16 @@ def record(row: Row, path: Path, seed: int) -> None:
         flags = "--episodes", RECORDED, "--seed", seed, "--out", path, "--force"
         run("steadyhand", "record", row.game, "--person", row.players[0], *flags)
         return
-    with closing(GymStage(make_vector_env(f"{GAMES}.{row.game}", RECORDED), "Game")) as stage:
-        stage.player, inputs = (
-            import_callable(f"{GAMES}.{row.players[0]}")(envs=stage.envs),
-            stage.spec.pilot_columns(),
+    with closing(GymEnv(make_vector_env(f"{GAMES}.{row.game}", RECORDED), "Game")) as vector_env:
+        vector_env.player, inputs = (
+            import_callable(f"{GAMES}.{row.players[0]}")(envs=vector_env.envs),
+            vector_env.spec.pilot_columns(),
         )
         trial = Trial(
-            stage.spec, inputs[:-2], AtTheControls(), [Arm("alone")], RECORDED, seed, shown=RECORDED
+            vector_env.spec, inputs[:-2], AtTheControls(), [Arm("alone")], RECORDED, seed, shown=RECORDED
         )
-        play_out(stage, trial, seed)
-        write_demo(path, as_recording(trial.scores()[0].shown, stage.spec))
+        play_out(vector_env, trial, seed)
+        write_demo(path, as_recording(trial.scores()[0].shown, vector_env.spec))
 
 
 def measure(folder: Path, name: str, seed: int) -> None:

@@ -15,13 +15,13 @@ from ppo_runs import DRIVER, STOCK, train, write_player
 SMALL = {"batch_size": 128, "buffer_size": 2048, "learning_rate": 1e-3}
 TASKS = {
     "CartPole": (
-        "GymStage(make_vector_env('CartPole-v1', 8), 'CartPole', pilot=False)",
+        "GymEnv(make_vector_env('CartPole-v1', 8), 'CartPole', pilot=False)",
         50_000,
         SMALL,
         0.99,
     ),
     "Pendulum": (
-        "GymStage(make_vector_env('Pendulum-v1', 16), 'Pendulum', pilot=False)",
+        "GymEnv(make_vector_env('Pendulum-v1', 16), 'Pendulum', pilot=False)",
         150_000,
         SMALL,
         0.9,
@@ -31,7 +31,7 @@ TASKS = {
 
 
 def scores(who: str, folder: Path, task: str, seed: int) -> np.ndarray:
-    stage, steps, hyperparameters, gamma = TASKS[task]
+    vector_env, steps, hyperparameters, gamma = TASKS[task]
     settings = {
         "hyperparameters": hyperparameters,
         "network_settings": {"normalize": True},
@@ -40,7 +40,14 @@ def scores(who: str, folder: Path, task: str, seed: int) -> np.ndarray:
         "summary_freq": steps // 10,
     }
     lines = train(
-        who, folder / "run", task, settings, "--env", write_player(folder / "player", stage), "--seed", seed
+        who,
+        folder / "run",
+        task,
+        settings,
+        "--env",
+        write_player(folder / "player", vector_env),
+        "--seed",
+        seed,
     )
     return np.array([line.reward for line in lines[:10]])
 

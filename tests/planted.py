@@ -4,8 +4,8 @@ import numpy as np
 import torch
 
 from steadyhand.core.policy import Policy
-from steadyhand.core.reports import Reports
 from steadyhand.core.spec import Sensor, Spec
+from steadyhand.core.steps import Steps
 from steadyhand.people.person import Person
 
 LONGEST, ROAD = 60, 12
@@ -39,13 +39,13 @@ class Road:
         over = np.flatnonzero((arrived | (self.steps >= LONGEST)) & (not self.endless))
         ends = self._reports(over, rewards[over], arrived[over], ~arrived[over])
         self.x[over] = self.steps[over] = rewards[over] = 0
-        return Reports.joined([ends, self._reports(np.arange(self.n), rewards)])
+        return Steps.joined([ends, self._reports(np.arange(self.n), rewards)])
 
     def _reports(self, rows, rewards, terminated=False, truncated=False):
         seen, no = np.zeros((len(rows), 6), np.float32), np.zeros(len(rows), bool)
         seen[:, :2], seen[:, -1] = self.x[rows], self.steps[rows] == 0
         masks = np.ones((len(rows), 0), bool)
-        return Reports(rows, seen, rewards.astype(np.float32), no | terminated, no | truncated, masks)
+        return Steps(rows, seen, rewards.astype(np.float32), no | terminated, no | truncated, masks)
 
 
 def centred(x):

@@ -11,13 +11,13 @@ from steadyhand.assist.corrector import Corrector
 from steadyhand.assist.price import LossMeter, Watched
 from steadyhand.assist.settings import Settings
 from steadyhand.bridge.contract import Model
-from steadyhand.bridge.demonstrations import as_play, as_recording
+from steadyhand.bridge.demonstrations import as_demonstrations, as_recording
 from steadyhand.bridge.export import export
 from steadyhand.core.encoding import ActionEncoder
 from steadyhand.nn.axes import Axes
 from steadyhand.nn.on_policy import OnPolicy
-from steadyhand.nn.ppo import Actor
-from steadyhand.nn.settings import Network, PPOSettings
+from steadyhand.nn.ppo import PolicyNetwork
+from steadyhand.nn.settings import NetworkSettings, PPOSettings
 from steadyhand.people.flawed import Flawed, random_actions
 from steadyhand.people.habits import fit_habits
 from steadyhand.people.learned import PlayerPolicy
@@ -114,10 +114,12 @@ def test_each_limit_does_what_it_says():
 def test_habits_are_read_from_recordings(delay, lag):
     person, spec = Slider(), Puck().spec
     person.delay = delay
-    play = as_play([as_recording(slide(Flawed(person, spec, lag=lag), episodes=200).shown, spec)], spec)
+    demos = as_demonstrations(
+        [as_recording(slide(Flawed(person, spec, lag=lag), episodes=200).shown, spec)], spec
+    )
     policy = PlayerPolicy(spec, [0, 1, 2], [], Settings())
-    policy.scaler.update(play.x)
-    habits = fit_habits(play, policy)
+    policy.scaler.update(demos.x)
+    habits = fit_habits(demos, policy)
     assert abs(habits.delay - delay) <= 1 and (habits.hold > 1) == (lag > 0)
 
 
@@ -142,8 +144,10 @@ def test_the_price_follows_what_limits_cost_even_where_a_fall_only_ends_the_epis
 def test_each_stream_of_reward_has_its_own_discount():
     """One state that pays 1 in each stream for ever is worth 1 / (1 − γ)."""
     torch.manual_seed(0)
-    settings = PPOSettings(Network(16, 1), batch_size=64, buffer_size=256, learning_rate=3e-3, annealed=())
-    actor = Actor(1, Axes(MIXED, [0]), settings, False)
+    settings = PPOSettings(
+        NetworkSettings(16, 1), batch_size=64, buffer_size=256, learning_rate=3e-3, annealed=()
+    )
+    actor = PolicyNetwork(1, Axes(MIXED, [0]), settings, False)
     learner, slots, x = OnPolicy(actor, 1, settings, (0.5, 0.8), 0), torch.arange(16), torch.ones(16, 1)
     no = torch.zeros(16, dtype=torch.bool)
     for _ in range(600):

@@ -17,7 +17,7 @@ from steadyhand.bridge.recorder import write_demo
 from steadyhand.bridge.wire import free_port
 from steadyhand.core.stream import play_out
 from steadyhand.errors import InputError
-from steadyhand.nn.settings import Network
+from steadyhand.nn.settings import NetworkSettings
 from steadyhand.people.flawed import Flawed
 from steadyhand.people.person import Idle
 from steadyhand.training.evaluation import Exported
@@ -93,11 +93,11 @@ def test_rewards_that_mean_nothing_give_no_assistant():
 
     class Meaningless(Puck):
         def step(self, actions):
-            reports = super().step(actions)
-            reports.rewards = self.rng.normal(size=len(reports)).astype(np.float32)
-            return reports
+            steps = super().step(actions)
+            steps.rewards = self.rng.normal(size=len(steps)).astype(np.float32)
+            return steps
 
-    settings = Settings(Network(16, 1, memory_size=16, sequence_length=8), 40_000, goal_indices=(2,))
+    settings = Settings(NetworkSettings(16, 1, memory_size=16, sequence_length=8), 40_000, goal_indices=(2,))
     learner = Assist(settings, SPEC, None, None, seed=0)
     play_out(Meaningless(128), learner, 0, learner.learn)
     assert not learner.verdict.assists and not learner.verdict.checks["helps"]["passed"]

@@ -15,7 +15,7 @@ from steadyhand.bridge.contract import Model
 from steadyhand.bridge.export import ExportError, export
 from steadyhand.copilot.mind import Mind
 from steadyhand.copilot.settings import Settings
-from steadyhand.core.options import Options
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Sensor, Spec
 from steadyhand.errors import InputError
@@ -53,7 +53,7 @@ def exported(request):
     state, goal = spec.state_columns(goal_indices), spec.goal_columns(goal_indices)
     world = KnownWorld(LANDER)
     if spec != LANDER.spec:
-        world = LearnedWorld(Options(spec.continuous, spec.branches), len(state), len(goal))
+        world = LearnedWorld(DiscretizedActions(spec.continuous, spec.branches), len(state), len(goal))
         world.goals = torch.randn(3 if goal else 1, len(goal))
     theta = Belief.real(len(world.physics)).theta + 0.3 * torch.randn(len(world.physics) + 2)
     belief = Belief(theta, delay=2, swaps=tuple(possible_swaps(spec.continuous, spec.branches)[:2]))

@@ -131,7 +131,7 @@ def test_it_takes_over_in_mid_episode_and_outlives_an_agent_that_vanishes(monkey
     stream = Stream(road.spec, make_check(planted.useless))
     reports = road.reset(0)
     for step in range(3000):
-        stream.steering = check if step >= 7 else stream.steering
+        stream.actor = check if step >= 7 else stream.actor
         present = reports.agents >= (16 if step > 30 else 0)
         actions = np.zeros((32, 2), np.float32)
         actions[reports.agents[present & ~reports.done]] = stream.step(reports.rows(present))

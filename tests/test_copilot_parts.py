@@ -11,7 +11,7 @@ from steadyhand.copilot.learner import Copilot
 from steadyhand.copilot.mind import Mind
 from steadyhand.copilot.settings import Settings
 from steadyhand.copilot.strengths import Strengths
-from steadyhand.core.options import Options
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.people.flawed import Flawed
 from steadyhand.people.person import Person
 from steadyhand.scenes import find_scene
@@ -60,7 +60,7 @@ def test_stretches_follow_one_agent_and_stop_with_its_episode_as_the_ring_turns(
 
 
 def test_a_candidate_is_exported_at_the_tolerances_at_which_it_was_tried():
-    mind = Mind(3, 1, Options(0, (3,)), Settings())
+    mind = Mind(3, 1, DiscretizedActions(0, (3,)), Settings())
     strengths, kinds = Strengths(torch.linspace(0, 1, KINDS), (0.5, 0.1)), torch.eye(KINDS)
     for chosen, arm in enumerate(strengths.arms(mind, list(range(6)))):
         tried = arm.policy.transfer.alpha(kinds, torch.tensor(arm.assistance))

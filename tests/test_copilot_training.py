@@ -93,14 +93,14 @@ class Sitting(Steered):
         self.checkpoint = checkpoint
 
     def _reports(self, *arguments):
-        self.reports = super()._reports(*arguments)
-        return self.reports
+        self.steps = super()._reports(*arguments)
+        return self.steps
 
     def step(self, actions):
         if self.ticks == 300:
             raise EOFError
         self.saved = self.checkpoint.exists()
-        self.overridden += (actions != self.reports.observations[:, 3:5]).any(1).sum()
+        self.overridden += (actions != self.steps.observations[:, 3:5]).any(1).sum()
         return super().step(actions)
 
 
@@ -116,13 +116,13 @@ def sit(folder, start_from):
         "steadyhand", "train", live_config(folder, start_from, 10**6), "--run-id=live", "--port", port
     )
     with pytest.raises(EOFError):
-        serve([stage := Sitting(checkpoint)], port)
-    return checkpoint, finish(process), stage
+        serve([vector_env := Sitting(checkpoint)], port)
+    return checkpoint, finish(process), vector_env
 
 
 def test_live_episodes_are_saved_as_they_end_and_exported_only_once_checked(run, tmp_path):
-    checkpoint, output, stage = sit(tmp_path, run / "Puck" / "checkpoint.pt")
-    assert "has not been checked" in output and stage.saved and stage.overridden
+    checkpoint, output, vector_env = sit(tmp_path, run / "Puck" / "checkpoint.pt")
+    assert "has not been checked" in output and vector_env.saved and vector_env.overridden
     state = torch.load(checkpoint, weights_only=True)["state"]
     assert len(state["person"]) == state["step"] and state["mind"]["weights"]["cast"][PERSON] > 0
     model = checkpoint.parents[1] / "Puck.onnx"
@@ -142,8 +142,8 @@ def test_live_does_not_switch_on_a_copilot_that_failed(run, tmp_path):
     failed = torch.load(run / "Puck" / "checkpoint.pt", weights_only=True)
     failed["state"]["mind"]["weights"]["alphas"].fill_(1.0)
     torch.save(failed, tmp_path / "failed.pt")
-    checkpoint, output, stage = sit(tmp_path, tmp_path / "failed.pt")
-    assert "does not steer" in output and not stage.overridden
+    checkpoint, output, vector_env = sit(tmp_path, tmp_path / "failed.pt")
+    assert "does not steer" in output and not vector_env.overridden
     assert slide(CLUMSY, assisted(checkpoint.parents[1] / "Puck.onnx")).override == 0
 
 
@@ -167,7 +167,8 @@ def test_an_lstm_reads_goals_that_cannot_be_listed():
     learner.mind.alphas.zero_()
     arm = assisted(Model(export(learner.assistant(), SPEC, np.ones((4, 8, 7), np.float32)), "the export"))
     steered, idle = (
-        slide(who, arm, 200, stage=Scattered()).mean for who in (Flawed(Slider(), SPEC, noise=0.5), Idle(2))
+        slide(who, arm, 200, vector_env=Scattered()).mean
+        for who in (Flawed(Slider(), SPEC, noise=0.5), Idle(2))
     )
     assert steered > idle + 0.3
 

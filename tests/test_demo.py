@@ -7,8 +7,8 @@ from mlagents.trainers.demo_loader import load_demonstration, write_delimited
 from mlagents_envs.communicator_objects.brain_parameters_pb2 import BrainParametersProto
 from mlagents_envs.communicator_objects.demonstration_meta_pb2 import DemonstrationMetaProto
 
-from steadyhand.bridge.demo import HEADER_BYTES, read_demo, survey_demo
-from steadyhand.bridge.demonstrations import as_play, load_recordings
+from steadyhand.bridge.demo import HEADER_BYTES, read_demo, validate_demo
+from steadyhand.bridge.demonstrations import as_demonstrations, load_recordings
 from steadyhand.bridge.recorder import write_demo
 from steadyhand.core.spec import Sensor, Spec
 from steadyhand.errors import InputError
@@ -41,7 +41,7 @@ def crashed(demo, lost_bytes):
 
 def test_round_trip(demo):
     assert_same(read_demo(demo), random_recording())
-    assert survey_demo(demo).warnings() == []
+    assert validate_demo(demo).warnings() == []
 
 
 def test_stock_loader_finds_each_action_in_the_next_record(demo):
@@ -63,7 +63,7 @@ def test_crashed_file_gives_every_whole_record_beside_a_good_one(demo):
     np.testing.assert_array_equal(broken.observations, good.observations[:-1])
     assert cli("inspect", demo.parent, "--json")["records"] == len(broken) + len(good)
     assert "crash" in broken.damage[0]
-    assert len(as_play([broken, good], MIXED)) == 2 * (len(good) - 4) - 1
+    assert len(as_demonstrations([broken, good], MIXED)) == 2 * (len(good) - 4) - 1
 
 
 def test_any_cut_or_damage_gives_whole_records_or_a_clear_error(demo, tmp_path):
@@ -85,7 +85,7 @@ def test_any_cut_or_damage_gives_whole_records_or_a_clear_error(demo, tmp_path):
         hurt[rng.integers(400)] = rng.integers(256)
         path.write_bytes(hurt)
         try:
-            assert len(survey_demo(path).warnings()) < 10
+            assert len(validate_demo(path).warnings()) < 10
         except InputError as error:
             assert "hurt.demo" in str(error)
 
@@ -128,7 +128,7 @@ def spoiled(row, column, value, part="actions"):
 def test_unusable_recordings_are_named_with_their_cause(tmp_path, recording, cause):
     write_demo(tmp_path / "bad.demo", recording)
     with pytest.raises(InputError, match=f"bad.demo.*{cause}"):
-        as_play(load_recordings(tmp_path / "bad.demo"), MIXED)
+        as_demonstrations(load_recordings(tmp_path / "bad.demo"), MIXED)
 
 
 def test_empty_and_2019_files(demo):
@@ -147,10 +147,10 @@ def test_training_reads_the_person_and_not_the_assistant():
     recording = random_recording().with_pilot()
     pressed = np.nan_to_num(random_recording(seed=1).actions)
     recording.observations[:30, -6:-1] = np.c_[pressed, np.full(len(pressed), 0.5)][:30]
-    play = as_play([recording], MIXED.with_pilot())
-    np.testing.assert_array_equal(play.inputs[:29], pressed[:29])
-    np.testing.assert_array_equal(play.inputs[29:], recording.actions[30:][~recording.last[30:]])
-    np.testing.assert_array_equal(play.x[0], recording.observations[0, [1, 2, 3, 0]])
+    demos = as_demonstrations([recording], MIXED.with_pilot())
+    np.testing.assert_array_equal(demos.inputs[:29], pressed[:29])
+    np.testing.assert_array_equal(demos.inputs[29:], recording.actions[30:][~recording.last[30:]])
+    np.testing.assert_array_equal(demos.x[0], recording.observations[0, [1, 2, 3, 0]])
 
 
 def test_record_is_seeded_and_replaces_nothing(tmp_path):

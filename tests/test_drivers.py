@@ -86,12 +86,12 @@ def test_a_lost_connection_or_nan_leaves_a_model(tmp_path, puck_demo):
             return super().step(actions)
 
     config = write_config(tmp_path, {"Puck": puck(puck_demo)}, environment_parameters={"wind": 0.5})
-    port, stage = free_port(), Quitter()
+    port, vector_env = free_port(), Quitter()
     process = start("steadyhand", "train", config, "--run-id=run", "--port", port)
     with pytest.raises(EOFError):
-        serve([stage], port)
+        serve([vector_env], port)
     assert "The scene was stopped" in finish(process)
-    assert stage.parameters == {"wind": 0.5}
+    assert vector_env.parameters == {"wind": 0.5}
     stopped = checkpoint(tmp_path)["step"]
 
     process = start("steadyhand", "train", config, "--run-id=run", "--port", port, "--resume")

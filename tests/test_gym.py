@@ -10,7 +10,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from helpers import cli, write_config
 
-from steadyhand.bridge.gym import GymStage, make_vector_env
+from steadyhand.bridge.gym import GymEnv, make_vector_env
 from steadyhand.bridge.spaces import Actions
 from steadyhand.core.stream import Stream
 from steadyhand.errors import InputError
@@ -54,17 +54,19 @@ def test_every_autoreset_mode_gives_the_same_episodes(mode):
             assert (news.after[:, 2] == news.observations[:, 2] + 1).all()
             assert (news.terminated == (news.after[:, 2] == 4)).all()
 
-    stage = GymStage(SyncVectorEnv([partial(Counter, 3), partial(Counter, 4)], autoreset_mode=mode), "Count")
-    assert [(s.name, s.size, s.is_goal) for s in stage.spec.sensors[:2]] == [
+    vector_env = GymEnv(
+        SyncVectorEnv([partial(Counter, 3), partial(Counter, 4)], autoreset_mode=mode), "Count"
+    )
+    assert [(s.name, s.size, s.is_goal) for s in vector_env.spec.sensors[:2]] == [
         ("Goal", 2, True),
         ("state", 1, False),
     ]
-    stage.counted = 4
-    stream, reports = Stream(stage.spec, Witness()), stage.reset(0)
+    vector_env.counted = 4
+    stream, reports = Stream(vector_env.spec, Witness()), vector_env.reset(0)
     for _ in range(20):
-        reports = stage.step(stream.step(reports))
+        reports = vector_env.step(stream.step(reports))
     assert set(stream.ended) == {(6.0, 3), (10.0, 4)}
-    assert stage.stats == {"count": {0: 3, 1: 4, 2: 3, 3: 4}, "even": {0: 0, 1: 1, 2: 0, 3: 1}}
+    assert vector_env.stats == {"count": {0: 3, 1: 4, 2: 3, 3: 4}, "even": {0: 0, 1: 1, 2: 0, 3: 1}}
 
 
 def test_mixed_actions_keep_zero_and_come_back_as_they_went():

@@ -13,12 +13,12 @@ from hypothesis.extra.numpy import arrays
 from mlagents.trainers.demo_loader import load_demonstration
 
 from steadyhand.bridge import demo
-from steadyhand.bridge.demo import read_demo, survey_demo
+from steadyhand.bridge.demo import read_demo, validate_demo
 from steadyhand.bridge.recorder import Recorder, write_demo
-from steadyhand.bridge.survey import Survey
 from steadyhand.bridge.table import Hints, read_csv, write_csv
-from steadyhand.core.reports import Reports
+from steadyhand.bridge.validation import Validation
 from steadyhand.core.spec import Sensor, Spec
+from steadyhand.core.steps import Steps
 from steadyhand.errors import InputError
 
 seeded = settings(
@@ -74,11 +74,11 @@ def test_csv_round_trip_keeps_names_as_text(tmp_path, recording):
 
 @seeded
 @given(recordings(), st.data())
-def test_a_survey_in_blocks_is_the_survey_of_the_whole(tmp_path, recording, data):
+def test_validating_in_blocks_is_validating_the_whole(tmp_path, recording, data):
     row = data.draw(st.integers(0, len(recording) - 1))
     recording.observations[row:, 0], recording.actions[row // 2, 0] = np.nan, 999
     write_demo(path := tmp_path / "any.demo", recording)
-    blocks, whole = survey_demo(path), Survey([read_demo(path)])
+    blocks, whole = validate_demo(path), Validation([read_demo(path)])
     assert (blocks.records, blocks.episodes_ended) == (len(recording), recording.done.sum())
     assert sorted(blocks.warnings()) == sorted(whole.warnings())
     assert any(f"first in record {row}." in line for line in blocks.warnings())
@@ -113,7 +113,7 @@ def test_damage_never_touches_the_records_before_it(tmp_path, recording, share, 
     after = read_with_care(path, read_demo)
     if intact:
         np.testing.assert_array_equal(after.observations[:intact], before.observations)
-        assert read_with_care(path, survey_demo).records == len(after)
+        assert read_with_care(path, validate_demo).records == len(after)
 
 
 @seeded
@@ -134,10 +134,10 @@ def test_a_recorder_leaves_a_whole_file_after_each_record(tmp_path):
     whole = random_recording()
     before = np.where(whole.first[:, None], 0, np.roll(whole.actions, 1, 0))
     parts = whole.observations, whole.rewards, whole.terminated, whole.truncated, whole.masks
-    reports, recorder = Reports(np.zeros(len(whole)), *parts), Recorder(tmp_path / "live.demo", whole.spec)
+    steps, recorder = Steps(np.zeros(len(whole)), *parts), Recorder(tmp_path / "live.demo", whole.spec)
     assert not list(tmp_path.iterdir())
     for row in range(len(whole)):
-        recorder.add(reports.rows([row]), before[[row]])
+        recorder.add(steps.rows([row]), before[[row]])
         assert not read_demo(recorder.path).damage
         assert len(load_demonstration(str(recorder.path))[1]) == row + 1
     assert_same(read_demo(recorder.path), whole)

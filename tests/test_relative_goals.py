@@ -6,9 +6,9 @@ import torch
 from steadyhand.assist.goal_transfer import EveryGoal
 from steadyhand.beliefs.grounds import LearnedGround
 from steadyhand.beliefs.learned_world import LearnedWorld
-from steadyhand.beliefs.replay import Steps
+from steadyhand.beliefs.replay import Samples
 from steadyhand.beliefs.settings import Settings
-from steadyhand.core.options import Options
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.errors import InputError
 
 TARGETS = torch.tensor([[-0.5, 0.0], [0.5, 0.25], [0.0, 0.75]])
@@ -18,20 +18,20 @@ def surveyed(observe, monkeypatch, **settings):
     """The world, after random steps of a puck whose goal is `observe(position, target)`."""
     torch.manual_seed(0)
     monkeypatch.setattr("steadyhand.beliefs.grounds.WORLD_HEAD_START", 1)
-    options, position, targets = Options(2, ()), torch.rand(600, 2), TARGETS.repeat(200, 1)
+    options, position, targets = DiscretizedActions(2, ()), torch.rand(600, 2), TARGETS.repeat(200, 1)
     choice = torch.randint(5, (600, options.groups))
     x, after = (
         torch.cat([p, observe(p, targets)], 1) for p in (position, position + options.action(choice) / 9)
     )
     ground = LearnedGround(options, 2, x[:0], Settings(**settings))
-    ground.observe(Steps(x, choice, torch.zeros(600), after, torch.zeros(600, dtype=torch.bool)))
+    ground.observe(Samples(x, choice, torch.zeros(600), after, torch.zeros(600, dtype=torch.bool)))
     ground.update(1e-3, 0.0)
     return ground.world
 
 
 @pytest.mark.parametrize("observe", [lambda p, target: (target - p) / 2, lambda p, target: target])
 def test_each_listed_goal_is_a_target_as_seen_from_the_state(monkeypatch, observe):
-    world, state = LearnedWorld(Options(2, ()), 2, 2), torch.tensor([[0.3, -0.9]])
+    world, state = LearnedWorld(DiscretizedActions(2, ()), 2, 2), torch.tensor([[0.3, -0.9]])
     saved = surveyed(observe, monkeypatch).state_dict()
     world.goals = saved["goals"]
     world.load_state_dict(saved)

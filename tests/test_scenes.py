@@ -5,7 +5,7 @@ from helpers import MISGUIDED
 from toy import LONGEST, Puck
 
 from steadyhand.assist.trial import Arm
-from steadyhand.core.options import Options
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.stream import play_out
 from steadyhand.errors import InputError
 from steadyhand.people.named import named_person
@@ -63,7 +63,7 @@ def test_wrong_people_are_refused(text):
 
 @pytest.mark.parametrize(("continuous", "branches"), [(0, (2, 3)), (7, ()), (1, (3, 3, 2)), (0, (40,))])
 def test_options_reach_every_action_and_swaps_undo_themselves(continuous, branches):
-    options = Options(continuous, branches)
+    options = DiscretizedActions(continuous, branches)
     actions = torch.stack(
         [torch.tensor(levels)[torch.randint(len(levels), (200,))] for levels in options.levels], 1
     )

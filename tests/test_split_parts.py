@@ -6,9 +6,9 @@ from helpers import MIXED
 
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.nn.axes import Axes
-from steadyhand.nn.brain import Brain
+from steadyhand.nn.network import Network
 from steadyhand.nn.sequences import Sequences, advantages
-from steadyhand.nn.settings import Network
+from steadyhand.nn.settings import NetworkSettings
 from steadyhand.split.learner import SplitPPO
 from steadyhand.split.settings import Settings
 
@@ -35,7 +35,7 @@ def test_log_chances_match_torch_and_masked_options_are_never_drawn():
 
 def test_sequences_give_what_single_steps_give_whatever_the_padding():
     torch.manual_seed(0)
-    brain, x = Brain(3, 2, Network(8, 1, memory_size=6, sequence_length=4)), torch.randn(30, 3)
+    brain, x = Network(3, 2, NetworkSettings(8, 1, memory_size=6, sequence_length=4)), torch.randn(30, 3)
     begins = torch.zeros(30, dtype=torch.bool).index_fill(0, torch.tensor([0, 1, 11, 14]), True)
     slow = []
     for row, begin in zip(x, begins, strict=True):
@@ -56,7 +56,7 @@ def test_sequences_give_what_single_steps_give_whatever_the_padding():
 @pytest.mark.parametrize(("terminates", "value"), [(False, 1 / (1 - 0.5)), (True, 1.0)])
 def test_a_time_out_is_not_a_termination(terminates, value):
     """Every episode is one step long and earns 1."""
-    settings = Settings(Network(16, 1), batch_size=32, buffer_size=64, gamma=0.5, learning_rate=3e-3)
+    settings = Settings(NetworkSettings(16, 1), batch_size=32, buffer_size=64, gamma=0.5, learning_rate=3e-3)
     learner, slots, seen = (
         SplitPPO(settings, MIXED, [0, 1, 2, 3], None, 0),
         torch.arange(64),

@@ -18,7 +18,7 @@ from steadyhand.bridge.wire import free_port
 from steadyhand.core.spec import Sensor, Spec
 from steadyhand.core.stream import play_out
 from steadyhand.errors import InputError
-from steadyhand.nn.settings import Network
+from steadyhand.nn.settings import NetworkSettings
 from steadyhand.people.person import Idle
 from steadyhand.split.learner import SplitPPO
 from steadyhand.split.settings import Settings
@@ -36,8 +36,8 @@ def split(max_steps, network=None, **hyperparameters):
     }
 
 
-def exported(path, stage, assistance=1.0):
-    return Arm("model", Exported(Model.load(path), stage.spec, "the toy"), assistance)
+def exported(path, vector_env, assistance=1.0):
+    return Arm("model", Exported(Model.load(path), vector_env.spec, "the toy"), assistance)
 
 
 @pytest.fixture(scope="module")
@@ -93,15 +93,17 @@ def test_cloning_every_axis_needs_no_scene_and_learns_from_actions(tmp_path, goo
 
 @pytest.mark.parametrize(("memory_size", "least", "most"), [(16, 0.95, 1), (0, 0, 0.65)])
 def test_a_cue_is_remembered_with_an_lstm_and_not_without(memory_size, least, most):
-    stage = Cue()
-    settings = Settings(Network(16, 1, memory_size, sequence_length=8), max_steps=30_000, **QUICK)
-    learner = SplitPPO(settings, stage.spec, [0, 1], None, seed=0)
-    play_out(stage, learner, 0, learner.learn)
-    model = Model(export(learner.policy(), stage.spec, np.ones((4, 3, 2), np.float32)), "the export")
+    vector_env = Cue()
+    settings = Settings(NetworkSettings(16, 1, memory_size, sequence_length=8), max_steps=30_000, **QUICK)
+    learner = SplitPPO(settings, vector_env.spec, [0, 1], None, seed=0)
+    play_out(vector_env, learner, 0, learner.learn)
+    model = Model(export(learner.policy(), vector_env.spec, np.ones((4, 3, 2), np.float32)), "the export")
     zeros = np.zeros((1, 2), np.float32), np.ones((1, 2)), np.zeros((1, memory_size), np.float32)
     assert not model(*zeros)[1].any()  # what Unity runs between episodes leaves nothing behind
-    trial = Trial(stage.spec, [0, 1], Idle(1), [Arm("model", Exported(model, stage.spec, "the cue"))], 400, 0)
-    play_out(stage, trial, 1)
+    trial = Trial(
+        vector_env.spec, [0, 1], Idle(1), [Arm("model", Exported(model, vector_env.spec, "the cue"))], 400, 0
+    )
+    play_out(vector_env, trial, 1)
     assert least <= trial.scores()[0].mean <= most
 
 

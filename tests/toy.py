@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from steadyhand.assist.trial import Arm, Trial
-from steadyhand.core.reports import Reports
 from steadyhand.core.spec import Sensor, Spec
+from steadyhand.core.steps import Steps
 from steadyhand.core.stream import play_out
 from steadyhand.people.person import Person
 
@@ -61,7 +61,7 @@ class Puck:
         self.x[ended], self.steps[ended], self.rewards[ended] = self._starts(len(ended)), 0, 0
         self.ids[ended] += self.n
         self.asked = np.flatnonzero(self.ticks % (1 + np.arange(self.n) % 3) == 0)
-        return Reports.joined([ends, self._reports(self.asked)])
+        return Steps.joined([ends, self._reports(self.asked)])
 
     def _reports(self, rows, terminated=False, truncated=False):
         observations = np.zeros((len(rows), self.spec.observation_size), np.float32)
@@ -69,7 +69,7 @@ class Puck:
         if self.spec.has_pilot:
             observations[:, -2], observations[:, -1] = 0.5, self.steps[rows] == 0
         flags = (np.zeros(len(rows), bool) | flag for flag in (terminated, truncated))
-        return Reports(self.ids[rows], observations, self.rewards[rows], *flags, self._masks(rows))
+        return Steps(self.ids[rows], observations, self.rewards[rows], *flags, self._masks(rows))
 
 
 @dataclass
@@ -93,17 +93,15 @@ class Steered(Puck):
         self.person, self.generator = person, torch.Generator().manual_seed(0)
 
     def _reports(self, rows, terminated=False, truncated=False):
-        reports = super()._reports(rows, terminated, truncated)
-        reports.observations[:, 3:5] = self.person.decide(
-            torch.from_numpy(self.x[rows]), None, self.generator
-        )
-        return reports
+        steps = super()._reports(rows, terminated, truncated)
+        steps.observations[:, 3:5] = self.person.decide(torch.from_numpy(self.x[rows]), None, self.generator)
+        return steps
 
 
-def slide(person, arm=None, episodes=60, seed=0, pilot=True, stage=None):
-    stage = stage or Puck(pilot=pilot)
-    trial = Trial(stage.spec, [0, 1, 2], person, [arm or Arm("alone")], episodes, seed, shown=episodes)
-    play_out(stage, trial, seed)
+def slide(person, arm=None, episodes=60, seed=0, pilot=True, vector_env=None):
+    vector_env = vector_env or Puck(pilot=pilot)
+    trial = Trial(vector_env.spec, [0, 1, 2], person, [arm or Arm("alone")], episodes, seed, shown=episodes)
+    play_out(vector_env, trial, seed)
     return trial.scores()[0]
 
 
@@ -133,10 +131,10 @@ class Cue:
             self.rng.integers(2, size=len(over)),
             self.rng.integers(2, 7, len(over)),
         )
-        return Reports.joined([ends, self._reports(np.arange(self.n), new)])
+        return Steps.joined([ends, self._reports(np.arange(self.n), new)])
 
     def _reports(self, rows, new, reward=0, terminated=False):
         n = len(rows)
         seen = np.c_[new * (2 * self.sign[rows] - 1), 2 * (self.left[rows] == 0) - 1].astype(np.float32)
         rewards, no = np.zeros(n, np.float32) + reward, np.zeros(n, bool)
-        return Reports(rows, seen, rewards, no | terminated, no, np.ones((n, 2), bool))
+        return Steps(rows, seen, rewards, no | terminated, no, np.ones((n, 2), bool))

@@ -6,7 +6,7 @@ from scipy.special import logsumexp
 
 from steadyhand.paths import solver
 from steadyhand.paths.features import feature_maps
-from steadyhand.paths.habit import Choices, Habit, fit_habit, habit_shapes
+from steadyhand.paths.heading import Choices, HeadingModel, fit_habit, habit_shapes
 from steadyhand.paths.moves import MOVES, Leg, chased, moves_of
 from steadyhand.paths.newton import descend
 from steadyhand.paths.solver import Field, Journey
@@ -46,18 +46,18 @@ def test_likelihood_and_gradient_match_enumeration(allowed, block_cells, monkeyp
 def test_with_heading_the_routes_chances_sum_to_one_and_are_those_sampled():
     rng = np.random.default_rng(1)
     timed, weights = Timed(rng.normal(size=(3, 4, 2)), NO_STAY, np.eye(2), True), rng.normal(size=22) / 2
-    habit = Habit(*(rng.normal(1, 0.5, shape) for shape in habit_shapes(2)))
+    heading_model = HeadingModel(*(rng.normal(1, 0.5, shape) for shape in habit_shapes(2)))
     legs = [Leg(route, PHASES) for route in every_route((3, 4), NO_STAY)]
     each = [Choices([leg], [policy]) for leg, policy in zip(legs, timed.policies(weights, legs), strict=True)]
-    chances = np.exp([-choices.loss(habit)[0] for choices in each])
+    chances = np.exp([-choices.loss(heading_model)[0] for choices in each])
     assert chances.sum() == pytest.approx(1)
-    drawn = Journey(timed.field(weights), START, GOAL, PHASES).travel(20000, rng, None, habit)
+    drawn = Journey(timed.field(weights), START, GOAL, PHASES).travel(20000, rng, None, heading_model)
     shares = [(drawn == leg.cells).all((1, 2)).mean() for leg in legs]
     np.testing.assert_allclose(shares, chances, atol=0.01)
 
-    loss, slope = each[5].loss(habit)
-    nudge = Habit(*(1e-6 * rng.normal(size=table.shape) for table in habit))
-    change = each[5].loss(Habit(*map(np.add, habit, nudge)))[0] - loss
+    loss, slope = each[5].loss(heading_model)
+    nudge = HeadingModel(*(1e-6 * rng.normal(size=table.shape) for table in heading_model))
+    change = each[5].loss(HeadingModel(*map(np.add, heading_model, nudge)))[0] - loss
     assert change == pytest.approx(sum((a * b).sum() for a, b in zip(slope, nudge, strict=True)), rel=1e-3)
 
 
@@ -97,7 +97,7 @@ def test_known_weights_are_recovered_from_their_own_tracks_only():
 
 def test_heading_is_learned_where_there_is_one():
     rng, timed = np.random.default_rng(4), Timed(np.zeros((14, 14, 1)), ALL, ONE, False)
-    straight = Habit(*map(np.zeros, habit_shapes(1)))
+    straight = HeadingModel(*map(np.zeros, habit_shapes(1)))
     straight.trust[:], straight.pair[:, :9] = 1, 2 * np.eye(9)
 
     def gain(legs):

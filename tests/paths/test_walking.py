@@ -9,11 +9,11 @@ from helpers import cli, finish, start, write_build, write_config
 
 from steadyhand.assist.trial import Arm
 from steadyhand.bridge.contract import Model
-from steadyhand.bridge.demonstrations import as_play, as_recording, load_recordings
+from steadyhand.bridge.demonstrations import as_demonstrations, as_recording, load_recordings
 from steadyhand.bridge.recorder import write_demo
 from steadyhand.bridge.wire import free_port
 from steadyhand.errors import InputError
-from steadyhand.paths.habit import Choices, Memory, fit_habit
+from steadyhand.paths.heading import Choices, Memory, fit_habit
 from steadyhand.paths.moves import moves_of
 from steadyhand.paths.room import Room, Strides, fit_controls
 from steadyhand.paths.timed import Timed
@@ -126,15 +126,15 @@ def test_no_move_leads_through_a_wall_thinner_than_a_cell():
 
 
 def test_the_graph_gives_the_solvers_chances():
-    play = as_play(load_recordings(STROLLER), ROOM.spec)
-    walks = np.split(play.x.numpy(), (play.steps == 0).nonzero()[1:, 0])
+    demos = as_demonstrations(load_recordings(STROLLER), ROOM.spec)
+    walks = np.split(demos.x.numpy(), (demos.steps == 0).nonzero()[1:, 0])
     here = np.random.default_rng(0).uniform(-3, 3, (2, 30000, 2))
     strides = Strides(here[0], (here[0] + here[1] / 4).clip(-2.99, 2.99), np.sin(here[0]), here[1])
     room = Room([np.hstack([walk[:, :2], np.sin(walk[:, :2])]) for walk in walks], strides, 0.6001)
     timed, weights = Timed(room.features, np.ones(9, bool), np.ones((1, 1)), True), np.linspace(1, -1, 11)
     legs = [room.leg(walk) for walk in walks]
-    habit = fit_habit(Choices(legs, timed.policies(weights, legs)), timed.contexts, np.ones(1))
-    walker = Walker([0], Controls(2, ()), np.eye(2), room, timed.field(weights), habit, 0.25, 19)
+    heading_model = fit_habit(Choices(legs, timed.policies(weights, legs)), timed.contexts, np.ones(1))
+    walker = Walker([0], Controls(2, ()), np.eye(2), room, timed.field(weights), heading_model, 0.25, 19)
     leg = max(legs, key=len)
     cells, loss = torch.from_numpy(leg.cells @ (room.shape[1], 1)), 0.0
     for t, move in enumerate(moves := moves_of(leg.cells)):
@@ -143,7 +143,9 @@ def test_the_graph_gives_the_solvers_chances():
         loss -= walker.logits(cells[t : t + 1], walker.distances[cells[-1:]], left, last, traces).log_softmax(
             1
         )[0, move]
-    assert loss == pytest.approx(Choices([leg], timed.policies(weights, [leg])).loss(habit)[0], rel=1e-3)
+    assert loss == pytest.approx(
+        Choices([leg], timed.policies(weights, [leg])).loss(heading_model)[0], rel=1e-3
+    )
 
 
 @pytest.mark.parametrize(

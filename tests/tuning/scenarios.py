@@ -15,8 +15,8 @@ from steadyhand.tuning.cluster import LOOPBACK_ONLY, QUIET
 
 
 def trials(folder):
-    ledger = folder / "results" / "config" / "sweep.json"
-    return json.loads(ledger.read_text())["trials"] if ledger.exists() else []
+    sweep_state = folder / "results" / "config" / "sweep.json"
+    return json.loads(sweep_state.read_text())["trials"] if sweep_state.exists() else []
 
 
 def killed_and_resumed(folder):

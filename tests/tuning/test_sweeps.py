@@ -13,9 +13,9 @@ from namespace import run_isolated
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.wire import free_port
 from steadyhand.errors import InputError
-from steadyhand.tuning.ledger import Ledger, Trial
-from steadyhand.tuning.luggage import Luggage
+from steadyhand.tuning.inputs import Inputs
 from steadyhand.tuning.ranges import draw, find_ranges
+from steadyhand.tuning.state import SweepState, Trial
 from steadyhand.tuning.sweep import read_sweep
 from steadyhand.tuning.worker import run_trial
 
@@ -83,25 +83,27 @@ def test_a_trial_on_a_build_reports_halfway_and_after_each_seed(tmp_path, monkey
     sweep, news = read_sweep(config, None, write_build(tmp_path, "[Puck(64)]").name), []
     monkeypatch.chdir(DEMOS)  # a worker has another working folder
     trial = Trial(0, {"hyperparameters.learning_rate": 3e-3})
-    run_trial(trial, sweep, Luggage(), lambda trial: news.append((trial.halfway, len(trial.scores))))
+    run_trial(trial, sweep, Inputs(), lambda trial: news.append((trial.halfway, len(trial.scores))))
     assert [count for _, count in news] == [0, 1] and news[0][0] is not None
 
 
 def test_trials_behind_the_median_stop_and_rank_below_those_that_finished(tmp_path):
     config = write_sweep(tmp_path, "Paddle", {"scene": "paddle", "trials": 6}, beta={"uniform": [0, 1]})
-    ledger = Ledger(tmp_path / "sweep", read_sweep(config, None, None))
+    sweep_state = SweepState(tmp_path / "sweep", read_sweep(config, None, None))
 
     def enter(number, halfway, *scores):
-        return ledger.enter(Trial(number, ledger.trials[number].values, halfway=halfway, scores=list(scores)))
+        return sweep_state.enter(
+            Trial(number, sweep_state.trials[number].values, halfway=halfway, scores=list(scores))
+        )
 
     assert not any(enter(number, 5.0 - number, 3.0 - number) for number in range(3))
     assert enter(3, 3.9) and not enter(4, 4.1) and enter(4, 4.1, 1.9) and enter(2, 3.0, 1.0, 1.0)
-    again = Ledger(ledger.folder, ledger.sweep)
+    again = SweepState(sweep_state.folder, sweep_state.sweep)
     again.load()
     assert [trial.number for trial in again.ranked()] == [2, 4, 3, 0, 1, 5]
     changed = read_sweep(write_sweep(tmp_path, "Paddle", {"scene": "paddle"}), None, None)
     with pytest.raises(InputError, match="has changed since"):
-        Ledger(ledger.folder, changed).load()
+        SweepState(sweep_state.folder, changed).load()
     with pytest.raises(InputError, match="already exists"):
         cli("tune", config, "--run-id=sweep", "--results-dir", tmp_path)
 
@@ -125,10 +127,10 @@ def test_every_kind_of_file_travels(tmp_path):
     for name in ("belief.json", "checkpoint.pt"):
         (run / name).write_text(name)
     given = {"pilot": ["laggy", str(DEMOS)], "belief": str(run.parent), "goal_inference": "lstm"}
-    settings, luggage = {"hyperparameters": given, "init_path": str(run / "checkpoint.pt")}, Luggage()
-    luggage.pack("Lander", settings, str(DEMOS / "lander_misguided.demo"))
-    luggage.unpack(there := tmp_path / "worker")
-    moved = luggage.moved(settings, there)
+    settings, inputs = {"hyperparameters": given, "init_path": str(run / "checkpoint.pt")}, Inputs()
+    inputs.pack("Lander", settings, str(DEMOS / "lander_misguided.demo"))
+    inputs.unpack(there := tmp_path / "worker")
+    moved = inputs.moved(settings, there)
     laggy, folder = moved["hyperparameters"]["pilot"]
     assert laggy == "laggy" and len(list(Path(folder).glob("*.demo"))) == len(list(DEMOS.glob("*.demo")))
     assert Path(moved["init_path"]).relative_to(there).name == Path(moved["init_path"]).read_text()

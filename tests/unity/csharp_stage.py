@@ -5,7 +5,7 @@ from package_files import PACKAGE
 
 from steadyhand.assist.trial import Arm, Trial
 from steadyhand.bridge.contract import Model
-from steadyhand.core.reports import Reports
+from steadyhand.core.steps import Steps
 from steadyhand.core.stream import play_out
 from steadyhand.training.evaluation import Exported, find_person
 
@@ -29,7 +29,7 @@ class CSharpStage:
         observations[:, self.spec.situation_columns()] = situations
         terminated, truncated = ~np.isin(endings, ("None", "TimeOut")), endings == "TimeOut"
         masks = np.ones((len(rows), sum(self.spec.branches)), bool)
-        return Reports(agents, observations, rewards, terminated, truncated, masks)
+        return Steps(agents, observations, rewards, terminated, truncated, masks)
 
 
 def columns(rows, *names):
@@ -43,11 +43,11 @@ def shipped_arm(scene, **assistance):
     return Arm("assisted", Exported(model, scene.spec, name), **assistance)
 
 
-def play(stage, scene, person, arms, episodes, keep=False, longest=None):
+def play(vector_env, scene, person, arms, episodes, keep=False, longest=None):
     """A score for each arm. Episodes are scored in pieces of at most `longest` decisions."""
     spec = scene.spec
     who = find_person(person, spec, scene, 0)
     trial = Trial(spec, spec.situation_columns(), who, arms, episodes, 1, episodes * keep, scene)
     trial.longest = longest or trial.longest
-    play_out(stage, trial, 0)
+    play_out(vector_env, trial, 0)
     return trial.scores()

@@ -77,13 +77,13 @@ def decisions(name):
     scene, xs, actions = find_scene(name), [], []
     spec, generator = scene.spec, torch.Generator().manual_seed(0)
     for person in CASES[name].people:
-        stage = Piloted(scene, 16, named_person(person, spec, scene))
-        reports = stage.reset(0)
+        vector_env = Piloted(scene, 16, named_person(person, spec, scene))
+        steps = vector_env.reset(0)
         for _ in range(160):
-            pressed = reports.observations[-stage.agents :, spec.pilot_columns()[:-2]]
-            xs.append(stage.x.clone())
+            pressed = steps.observations[-vector_env.agents :, spec.pilot_columns()[:-2]]
+            xs.append(vector_env.x.clone())
             actions.append(torch.from_numpy(pressed))
-            reports = stage.step(pressed)
+            steps = vector_env.step(pressed)
     drawn = CASES[name].limits(scene, generator)
     pressed = random_actions(spec, torch.ones(len(drawn), sum(spec.branches)), generator)
     pressed[:, : spec.continuous] *= 1.2

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 import torch
-from csharp_stage import CSharpStage, play, shipped_arm
+from csharp_stage import CSharpStage, demos, shipped_arm
 from helpers import MISGUIDED
 
 from steadyhand.assist.trial import Arm
-from steadyhand.bridge.demonstrations import as_play, as_recording, load_recordings
+from steadyhand.bridge.demonstrations import as_demonstrations, as_recording, load_recordings
 from steadyhand.bridge.recorder import write_demo
 from steadyhand.core.spec import ALONE, PILOT
 from steadyhand.scenes import find_scene
@@ -92,7 +92,7 @@ def test_an_axis_that_never_moves_is_named(core):
 @pytest.mark.parametrize("assisted", [True, False])
 def test_training_reads_the_person_from_what_the_csharp_sensor_wrote(core, tmp_path, assisted):
     arm = shipped_arm(LANDER) if assisted else Arm("alone")
-    episodes = play(CSharpStage(core, SPEC, 4), LANDER, MISGUIDED, [arm], 4, keep=True)[0].shown
+    episodes = demos(CSharpStage(core, SPEC, 4), LANDER, MISGUIDED, [arm], 4, keep=True)[0].shown
     recording, pilot = as_recording(episodes, SPEC), SPEC.pilot_columns()
     acted, expected = ~recording.last, recording.observations[:, pilot]
     pressed = expected[:, :-2] if assisted else np.nan_to_num(recording.actions)
@@ -107,7 +107,7 @@ def test_training_reads_the_person_from_what_the_csharp_sensor_wrote(core, tmp_p
     np.testing.assert_array_equal(recording.observations[:, pilot], expected)
 
     write_demo(tmp_path / "play.demo", recording)
-    learned_from = as_play(load_recordings(tmp_path), SPEC).inputs
+    learned_from = as_demonstrations(load_recordings(tmp_path), SPEC).inputs
     assert torch.equal(learned_from, torch.from_numpy(pressed[acted]))
     overridden = (pressed != recording.actions)[acted].any(1).mean()
     assert overridden > 0.05 if assisted else overridden == 0

@@ -110,11 +110,11 @@ def test_starts_are_drawn_alike(core, scene):
 
 def test_the_paddle_counts_the_bounces_that_are_rewarded(core):
     scene = find_scene("paddle")
-    stage, juggler = CSharpStage(core, scene.spec, 4), named_person("expert:delay=0", scene.spec, scene)
-    reports, rewarded, generator = stage.reset(0), 0, torch.Generator().manual_seed(0)
+    vector_env, juggler = CSharpStage(core, scene.spec, 4), named_person("expert:delay=0", scene.spec, scene)
+    steps, rewarded, generator = vector_env.reset(0), 0, torch.Generator().manual_seed(0)
     for _ in range(130):
-        reports = stage.step(juggler.decide(torch.from_numpy(reports.observations[:, :15]), None, generator))
-        rewarded += scene.count(reports.rewards)
+        steps = vector_env.step(juggler.decide(torch.from_numpy(steps.observations[:, :15]), None, generator))
+        rewarded += scene.count(steps.rewards)
     assert core("Scenes.Bounces") == rewarded.tolist() and rewarded.min() >= 2
 
 

@@ -17,8 +17,8 @@ from steadyhand.scenes.wayfinding import FLOORS
 def test_an_assistant_helps_its_person_as_much_on_the_csharp_rules(core, name, person):
     scene, episodes = find_scene(name), 100
 
-    def success(stage, arm):
-        [score] = play(stage, scene, person, [arm], episodes)
+    def success(vector_env, arm):
+        [score] = play(vector_env, scene, person, [arm], episodes)
         return score.figures(scene)["success"]
 
     python = success(Simulation(scene, episodes), shipped_arm(scene))
@@ -32,9 +32,9 @@ def test_an_assistant_helps_its_person_as_much_on_the_csharp_rules(core, name, p
 def test_the_quadrotor_learns_of_the_object_only_from_its_pilot(core):
     """The `sensor` pilot only turns. With no pilot, the model can at best guess one object in four."""
     scene, episodes = find_scene("quadrotor"), 40
-    stage, arms = CSharpStage(core, scene.spec, episodes), [shipped_arm(scene)]
+    vector_env, arms = CSharpStage(core, scene.spec, episodes), [shipped_arm(scene)]
     told, guessing = (
-        play(stage, scene, person, arms, episodes)[0].figures(scene)["success"]
+        play(vector_env, scene, person, arms, episodes)[0].figures(scene)["success"]
         for person in ("sensor", "none")
     )
     print(f"\nquadrotor: {told:.0%} with a pilot who only turns, {guessing:.0%} with none")
@@ -46,9 +46,9 @@ def test_the_paddle_is_shared_as_the_assistance_says(core):
     scene, episodes = find_scene("paddle"), 8
     policy = shipped_arm(scene).policy
 
-    def scores(stage, person, *shares):
+    def scores(vector_env, person, *shares):
         arms = [Arm("assisted", policy, share) for share in shares]
-        return play(stage(episodes * len(arms)), scene, person, arms, episodes, keep=True, longest=500)
+        return play(vector_env(episodes * len(arms)), scene, person, arms, episodes, keep=True, longest=500)
 
     def csharp(agents):
         return CSharpStage(core, scene.spec, agents)

@@ -18,8 +18,8 @@ from mlagents.trainers.trainer import Trainer
 from mlagents.trainers.trajectory import Trajectory
 from mlagents_envs.base_env import ActionTuple, BehaviorSpec, DecisionSteps, ObservationType
 
-from steadyhand.core.reports import Reports
 from steadyhand.core.spec import Sensor, Spec
+from steadyhand.core.steps import Steps
 from steadyhand.errors import InputError, never_sent
 from steadyhand.logs import show_logs
 from steadyhand.signals import stop_as_on_ctrl_c
@@ -64,7 +64,7 @@ class StreamPolicy(Policy):
         n, blocked = len(decision_requests), decision_requests.action_mask
         if not n:
             return ActionInfo.empty()
-        reports = Reports(
+        steps = Steps(
             np.array([get_global_agent_id(worker_id, agent) for agent in decision_requests.agent_id]),
             np.hstack([sensor.reshape(n, -1) for sensor in decision_requests.obs]),
             decision_requests.reward + decision_requests.group_reward,
@@ -73,7 +73,7 @@ class StreamPolicy(Policy):
             ~np.hstack(blocked) if blocked else np.ones((n, sum(self.spec.branches)), bool),
         )
         with _ours():
-            rows = self.run.stream.step(reports)
+            rows = self.run.stream.step(steps)
         action = ActionTuple(
             rows[:, : self.spec.continuous], rows[:, self.spec.continuous :].astype(np.int32)
         )
@@ -83,7 +83,7 @@ class StreamPolicy(Policy):
         lasts = [trajectory.steps[-1] for trajectory in trajectories]
         cut = np.array([last.interrupted for last in lasts], bool)
         self.run.stream.step(
-            Reports(
+            Steps(
                 np.array([trajectory.agent_id for trajectory in trajectories]),
                 np.array([np.concatenate(trajectory.next_obs, None) for trajectory in trajectories]),
                 np.array([last.reward + last.group_reward for last in lasts], np.float32),
@@ -127,7 +127,7 @@ class RunTrainer(Trainer):
 
     @property
     def should_still_train(self) -> bool:
-        return self.is_training and not (self.run and self.run.steering.finished)
+        return self.is_training and not (self.run and self.run.actor.finished)
 
     def create_policy(self, parsed_behavior_id: BehaviorIdentifiers, behavior_spec: BehaviorSpec) -> Policy:
         from steadyhand.training.run import Run

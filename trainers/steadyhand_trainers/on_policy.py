@@ -6,7 +6,7 @@ import attr
 from mlagents.trainers.ppo.optimizer_torch import PPOSettings as StockHyperparameters
 from mlagents.trainers.settings import ScheduleType, TrainerSettings
 
-from steadyhand.nn.settings import Network, PPOSettings
+from steadyhand.nn.settings import NetworkSettings, PPOSettings
 from steadyhand_trainers.checks import MOST_UNITS, Checks
 
 LARGEST_BUFFER, MOST_EPOCHS = 4_000_000, 1000
@@ -38,7 +38,9 @@ def ppo_settings(trainer: TrainerSettings, checks: Checks) -> dict[str, Any]:
         checks.between("memory_size", memory["memory_size"], 2, MOST_UNITS)
         checks.between("sequence_length", memory["sequence_length"], 1, given.batch_size)
     return {name: getattr(given, name) for name in SAME_NAME} | {
-        "network": Network(network.hidden_units, network.num_layers, normalize=network.normalize, **memory),
+        "network": NetworkSettings(
+            network.hidden_units, network.num_layers, normalize=network.normalize, **memory
+        ),
         "max_steps": trainer.max_steps,
         "time_horizon": trainer.time_horizon,
         "gamma": gamma,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from steadyhand.core.options import Options
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.policy import Policy
 from steadyhand.scenes.controls import Swap, swapped
 
@@ -34,7 +34,7 @@ class Assistant(Policy):
     def __init__(
         self,
         columns: list[int],
-        options: Options,
+        options: DiscretizedActions,
         transfer: Transfer | None = None,
         swaps: Sequence[Swap] = (),
     ) -> None:
@@ -60,7 +60,7 @@ class Assistant(Policy):
         return torch.where(assistance > 0, executed(self.options, meant, choice), pressed), memory
 
 
-def executed(options: Options, meant: Tensor, choice: Tensor) -> Tensor:
+def executed(options: DiscretizedActions, meant: Tensor, choice: Tensor) -> Tensor:
     """A stick whose option did not change keeps the person's own value, not the nearest level."""
     chosen = options.action(choice)
     if not options.continuous:

@@ -11,8 +11,8 @@ from steadyhand.core.encoding import ActionEncoder
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
 from steadyhand.nn.axes import Axes
-from steadyhand.nn.brain import Scaler
-from steadyhand.nn.ppo import Actor
+from steadyhand.nn.normalizer import Normalizer
+from steadyhand.nn.ppo import PolicyNetwork
 from steadyhand.nn.sequences import Batch
 from steadyhand.nn.settings import PPOSettings
 
@@ -43,7 +43,7 @@ class GatedAxes(Axes):
         return torch.cat([sticks * action[:, action.shape[1] - n :], *keys], 1).sum(1)
 
 
-class ResidualActor(Actor):
+class ResidualNetwork(PolicyNetwork):
     """Adds to outputs that it is given. A rollout's row holds those, its inputs, and then the critic's."""
 
     def __init__(self, inputs: int, axes: Axes, settings: PPOSettings) -> None:
@@ -82,16 +82,16 @@ class Corrector(Policy):
         state, every = spec.state_columns(settings.goal_indices), range(spec.action_size)
         self.spec, self.columns, self.state_size = spec, state + spec.pilot_columns(), len(state)
         self.settings = settings.for_assistant(has_goal=bool(spec.goal_columns(settings.goal_indices)))
-        self.scaler, self.encode = Scaler(len(state)), ActionEncoder(spec)
+        self.scaler, self.encode = Normalizer(len(state)), ActionEncoder(spec)
         self.model = PlayerModel(spec, len(state), wants)
         inputs = self.model.inputs + 2 * self.encode.size + 2 * spec.continuous + SUMMARY + len(wants)
-        self.actor = ResidualActor(inputs, GatedAxes(spec), self.settings)
+        self.actor = ResidualNetwork(inputs, GatedAxes(spec), self.settings)
         self.memory_parts = [RECURRENT.memory_size, self.encode.size, self.encode.size]
         self.memory_size, self.strength = sum(self.memory_parts), DEFAULT_ASSISTANCE
         self.assisted = torch.tensor([axis in (settings.assisted_actions or every) for axis in every])
         self.bound = settings.max_correction
 
-    def see_as(self, scaler: Scaler) -> None:
+    def see_as(self, scaler: Normalizer) -> None:
         """Normalize the state as this does, which goes on to the goal."""
         self.scaler.mean, self.scaler.spread = (
             t[: self.state_size].clone() for t in (scaler.mean, scaler.spread)

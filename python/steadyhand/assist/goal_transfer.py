@@ -6,7 +6,7 @@ from torch import Tensor
 from steadyhand.assist.assistant import Transfer
 from steadyhand.assist.tolerance import nearest_good, tolerance
 from steadyhand.core.delay import delayed
-from steadyhand.core.options import Options
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.people.person import SoftOptimal, choice_probabilities
 from steadyhand.scenes.world import World
 
@@ -21,7 +21,7 @@ def bayes(posterior: Tensor, likelihood: Tensor) -> Tensor:
     return joint / joint.sum(1, keepdim=True)
 
 
-def evidence(chances: Tensor, options: Options, meant: Tensor) -> Tensor:
+def evidence(chances: Tensor, options: DiscretizedActions, meant: Tensor) -> Tensor:
     """The input's likelihood under each of H hypotheses, summing to 1.  [N, H, G, K], [N, A] -> [N, H]."""
     likelihood = (chances * options.one_hot(options.nearest(meant))[:, None]).sum(-1) + 1e-6
     return likelihood.log().sum(-1).softmax(-1)

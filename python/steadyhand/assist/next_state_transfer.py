@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from steadyhand.assist.assistant import Transfer
-from steadyhand.core.options import NEVER
+from steadyhand.core.discretized import NEVER
 from steadyhand.scenes.world import World
 
 KEPT, MOST_OWED = 0.9, 3.0  # of the error carried over, in units of a typical move

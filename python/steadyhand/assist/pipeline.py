@@ -17,8 +17,8 @@ from steadyhand.assist.settings import CHECK, Settings
 from steadyhand.assist.task import TaskLearner
 from steadyhand.assist.trial import Arm
 from steadyhand.assist.verdict import Verdict
-from steadyhand.core.options import Options
-from steadyhand.core.play import Play
+from steadyhand.core.demonstrations import Demonstrations
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
 from steadyhand.core.stream import Decisions, Transitions
@@ -39,14 +39,14 @@ log = logging.getLogger(__name__)
 class Assist:
     """Steers the live scene while it learns. Call `learn` between steps until `finished`.
 
-    `play` holds the recordings, if any, and `believer` a person that inverse_soft_q has fitted.
+    `demos` holds the recordings, if any, and `believer` a person that inverse_soft_q has fitted.
     """
 
     def __init__(
-        self, settings: Settings, spec: Spec, play: Play | None, believer: Person | None, seed: int
+        self, settings: Settings, spec: Spec, demos: Demonstrations | None, believer: Person | None, seed: int
     ) -> None:
         torch.manual_seed(seed)
-        self.settings, self.spec, self.play, self.believer, self.seed = settings, spec, play, believer, seed
+        self.settings, self.spec, self.demos, self.believer, self.seed = settings, spec, demos, believer, seed
         state, goal = spec.state_columns(settings.goal_indices), spec.goal_columns(settings.goal_indices)
         self.columns, self.players = state + goal, PlayerPolicy(spec, state, goal, settings)
         self.corrector = Corrector(spec, want_weights(self.players), settings)
@@ -69,8 +69,8 @@ class Assist:
             yield self.task
 
         self.corrector.see_as(self.players.scaler)
-        if self.play:
-            self.habits = fit_habits(self.play, self.players)
+        if self.demos:
+            self.habits = fit_habits(self.demos, self.players)
             log.info("%s", self.habits)
         if not self.helper.finished:
             log.info("2/3 Learning to help simulated players.")
@@ -83,7 +83,11 @@ class Assist:
 
     def _check(self) -> Check:
         """A clone plays only here. It knows nothing of where help takes it, so it would mislead training."""
-        clone = Clone(self.play, Options(self.spec.continuous, self.spec.branches)) if self.play else None
+        clone = (
+            Clone(self.demos, DiscretizedActions(self.spec.continuous, self.spec.branches))
+            if self.demos
+            else None
+        )
         best, time_scale = LearnedPlayer(self.players), max(1.0, self.players.tempo.item() / LATENESS[1])
         candidates: Sequence[Arm] = [
             Arm(f"strength {s / STRENGTHS[-1]:.0%}", self.corrector, s) for s in STRENGTHS
@@ -101,7 +105,7 @@ class Assist:
             max_override=self.settings.max_override,
             clone=clone,
             prize=self.prize,
-            recorded=self.play.returns if self.play else None,
+            recorded=self.demos.returns if self.demos else None,
         )
 
     def act(self, decisions: Decisions) -> Tensor:
@@ -110,7 +114,7 @@ class Assist:
         self.step += len(decisions.slots) * (not self.finished)
         if self.stage:
             return self.stage.act(decisions)
-        return Options(self.spec.continuous, self.spec.branches).rest(decisions.masks)
+        return DiscretizedActions(self.spec.continuous, self.spec.branches).rest(decisions.masks)
 
     def observe(self, transitions: Transitions) -> None:
         self.prize = transitions.best_ending(self.prize)
@@ -131,7 +135,9 @@ class Assist:
     def assistant(self) -> Policy:
         """What the check has passed or, failing that, the input as it is."""
         if self.verdict.chosen is None:
-            return Assistant(self.corrector.columns, Options(self.spec.continuous, self.spec.branches))
+            return Assistant(
+                self.corrector.columns, DiscretizedActions(self.spec.continuous, self.spec.branches)
+            )
         corrector = copy.deepcopy(self.corrector)
         corrector.strength = STRENGTHS[self.verdict.chosen]
         return corrector

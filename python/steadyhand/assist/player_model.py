@@ -8,11 +8,11 @@ from torch import Tensor, nn
 
 from steadyhand.core.encoding import products, products_size
 from steadyhand.core.spec import Spec
-from steadyhand.nn.brain import Brain
+from steadyhand.nn.network import Network
 from steadyhand.nn.sequences import Batch
-from steadyhand.nn.settings import Network
+from steadyhand.nn.settings import NetworkSettings
 
-RECURRENT, DECODER = Network(64, 1, memory_size=128, sequence_length=32), Network(96, 2)
+RECURRENT, DECODER = NetworkSettings(64, 1, memory_size=128, sequence_length=32), NetworkSettings(96, 2)
 SUMMARY = 32
 STICK_WEIGHT = 2.0  # in the loss, beside the keys' cross-entropy
 
@@ -42,8 +42,8 @@ class PlayerModel(nn.Module):
         )
         self.weights = wants
         self.inputs = sum(self.step_parts)
-        self.recurrent = Brain(self.inputs + products_size(state_size, encoded), SUMMARY, RECURRENT)
-        self.decoder = Brain(SUMMARY + self.inputs, sum(self.parts), DECODER, head_gain=0.1)
+        self.recurrent = Network(self.inputs + products_size(state_size, encoded), SUMMARY, RECURRENT)
+        self.decoder = Network(SUMMARY + self.inputs, sum(self.parts), DECODER, head_gain=0.1)
 
     def forward(self, step: Tensor, memory: Tensor) -> tuple[Guess, Tensor]:
         summary, memory = self.recurrent(self._widened(step), memory)

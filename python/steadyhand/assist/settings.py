@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from steadyhand.nn.settings import Network, PPOSettings
+from steadyhand.nn.settings import NetworkSettings, PPOSettings
 
 # The stages' shares of max_steps. The rest is for the episodes that the check has begun by then.
 TASK, ASSISTANT, CHECK = 0.28, 0.6, 0.08
@@ -45,7 +45,7 @@ class Settings(PPOSettings):
 
     def for_assistant(self, has_goal: bool) -> PPOSettings:
         return PPOSettings(
-            Network(64, 2),
+            NetworkSettings(64, 2),
             max_steps=round(ASSISTANT * self.max_steps),
             batch_size=self.rollout // 8,
             buffer_size=self.rollout,

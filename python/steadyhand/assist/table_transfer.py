@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from steadyhand.assist.assistant import Transfer
-from steadyhand.core.options import NEVER
+from steadyhand.core.discretized import NEVER
 from steadyhand.scenes.gridworld import cell
 
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from steadyhand.core.options import NEVER
+from steadyhand.core.discretized import NEVER
 
 
 def tolerance(assistance: Tensor, default: Tensor | float) -> Tensor:

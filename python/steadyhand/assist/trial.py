@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from steadyhand.core.options import Options
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import ALONE, CHANGED, DEFAULT_ASSISTANCE, MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Transitions
@@ -108,7 +108,7 @@ class Trial:
             for policy in dict.fromkeys(arm.policy for arm in arms)
             if policy
         }
-        self.options = Options(spec.continuous, spec.branches)
+        self.options = DiscretizedActions(spec.continuous, spec.branches)
         self.leftovers = {policy: _leftover(policy, spec) for policy in self.policies}
         people = [arm.person or person for arm in arms]
         self.people = [

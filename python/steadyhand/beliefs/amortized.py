@@ -67,8 +67,8 @@ def _clear(gain: Tensor, errors: float = CLEARLY) -> bool:
 
 def polish(likelihood: Likelihood, belief: Belief, ground: Ground) -> Belief:
     """The last fit, through a value that has practised on this very person."""
-    value = ground.value_near(likelihood.play.x, belief.physics)
-    sharp = Likelihood(value, likelihood.play, likelihood.rows)
+    value = ground.value_near(likelihood.demos.x, belief.physics)
+    sharp = Likelihood(value, likelihood.demos, likelihood.rows)
     return refine(sharp, belief, "together" if is_tied(belief, likelihood.scale) else "apart")
 
 
@@ -103,12 +103,12 @@ def _best_noise(
 
 def fit_habits(likelihood: Likelihood, belief: Belief, swaps: bool = True) -> Belief:
     """Swapped controls and reaction time, one clear improvement after another. Neither changes Q."""
-    play, options = likelihood.play, likelihood.options
-    q = likelihood.q(play.x, belief.physics)
+    demos, options = likelihood.demos, likelihood.options
+    q = likelihood.q(demos.x, belief.physics)
     candidates = possible_swaps(options.continuous, options.branches) if swaps else []
 
     def scored(candidate: Belief) -> tuple[Tensor, Belief]:
-        seen = q[play.seen_rows(candidate.delay)[likelihood.rows]]
+        seen = q[demos.seen_rows(candidate.delay)[likelihood.rows]]
         logs, theta = _best_noise(likelihood, seen, likelihood.meant(candidate), belief.theta[:-2])
         return likelihood.by_block(logs), replace(candidate, theta=theta)
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from steadyhand.beliefs import amortized
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.likelihood import Likelihood
-from steadyhand.core.play import Play
+from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.scenes.world import World
 
@@ -37,12 +37,12 @@ class Estimate:
         return self.held_out["belief"] > self.held_out["real"]
 
 
-def estimate(value: SoftValue, play: Play, fit: Fit, finish: Fit) -> Estimate:
+def estimate(value: SoftValue, demos: Demonstrations, fit: Fit, finish: Fit) -> Estimate:
     """Fit on three quarters of the play and score on the rest. `finish` then refits on all."""
-    play = play.thinned(MOST_DECISIONS)
+    demos = demos.thinned(MOST_DECISIONS)
     train, test, everything = (
-        Likelihood(value, play, rows.nonzero()[:, 0])
-        for rows in (~play.held_out, play.held_out, torch.ones(len(play), dtype=torch.bool))
+        Likelihood(value, demos, rows.nonzero()[:, 0])
+        for rows in (~demos.held_out, demos.held_out, torch.ones(len(demos), dtype=torch.bool))
     )
     start = Belief.real(len(value.world.physics))
     # Reality gets its own noise and reaction time, so that only the belief can make the difference.
@@ -58,7 +58,7 @@ def estimate(value: SoftValue, play: Play, fit: Fit, finish: Fit) -> Estimate:
     ends = _ends(everything, belief, covariance)
     parameters, loose = _parameters(everything, belief, ends), _loose(value.world, ends, covariance)
     tied = amortized.is_tied(belief, everything.scale)
-    return Estimate(belief, parameters, held_out, _curves(everything, belief), len(play), loose, tied)
+    return Estimate(belief, parameters, held_out, _curves(everything, belief), len(demos), loose, tied)
 
 
 def _covariance(likelihood: Likelihood, belief: Belief) -> Tensor:
@@ -109,11 +109,11 @@ def _loose(world: World, ends: Tensor, covariance: Tensor) -> dict[str, list[str
 
 def _delay_range(likelihood: Likelihood, belief: Belief) -> tuple[int, int]:
     """The delays that explain the play not clearly worse than the estimate does."""
-    q, meant = likelihood.q(likelihood.play.x, belief.physics), likelihood.meant(belief)
+    q, meant = likelihood.q(likelihood.demos.x, belief.physics), likelihood.meant(belief)
     logs = torch.stack(
         [
             likelihood.by_block(
-                likelihood.of_q(q[likelihood.play.seen_rows(d)], meant, likelihood.allowed, belief.theta)
+                likelihood.of_q(q[likelihood.demos.seen_rows(d)], meant, likelihood.allowed, belief.theta)
             )
             for d in range(amortized.MAX_DELAY + 1)
         ]

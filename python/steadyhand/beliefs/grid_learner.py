@@ -15,11 +15,11 @@ from steadyhand.assist.trial import Arm
 from steadyhand.assist.verdict import Verdict
 from steadyhand.beliefs.choice import STEADY, Findings, Recipe, unexplained
 from steadyhand.beliefs.grounds import CHECKS, require_same_moves
-from steadyhand.beliefs.replay import Steps
+from steadyhand.beliefs.replay import Samples
 from steadyhand.beliefs.settings import Settings
 from steadyhand.beliefs.tabular import fit_belief, log_chances, transfer_scores
-from steadyhand.core.options import sample
-from steadyhand.core.play import Play
+from steadyhand.core.demonstrations import Demonstrations
+from steadyhand.core.discretized import sample
 from steadyhand.core.spec import Spec
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.people.tabular import Problem
@@ -41,9 +41,9 @@ class Intent:
     noise: float
 
 
-def held_out_scores(problem: Problem, play: Play) -> dict[str, float]:
+def held_out_scores(problem: Problem, demos: Demonstrations) -> dict[str, float]:
     """Mean ln π of a quarter of the play, fitted to the rest. Reality gets a noise of its own."""
-    train, test = (tally(play.x[rows], play.inputs[rows]) for rows in (~play.held_out, play.held_out))
+    train, test = (tally(demos.x[rows], demos.inputs[rows]) for rows in (~demos.held_out, demos.held_out))
     real = log_chances(problem.logits(problem.solve()) / torch.logspace(-1.5, 4, 45)[:, None, None, None])
     logs = {
         "belief": log_chances(fit_belief(problem, train).logits(problem)),
@@ -89,9 +89,9 @@ def best_player(problem: Problem, scores: Tensor | None = None) -> Walker:
 class GridSoftQ:
     """The live agents walk at random, only to prove that they obey the bundled rules."""
 
-    def __init__(self, settings: Settings, spec: Spec, play: Play, seed: int) -> None:
+    def __init__(self, settings: Settings, spec: Spec, demos: Demonstrations, seed: int) -> None:
         torch.manual_seed(seed)
-        self.spec, self.play, self.seed, self.scene = spec, play, seed, Gridworld()
+        self.spec, self.demos, self.seed, self.scene = spec, demos, seed, Gridworld()
         self.problem, self.world = grid_problem(settings.gamma), KnownWorld(self.scene)
         self.columns = spec.situation_columns()
         self.seen_columns = spec.state_columns() + spec.pilot_columns()
@@ -104,7 +104,7 @@ class GridSoftQ:
         return sample(decisions.masks.log())[:, None].float()
 
     def observe(self, transitions: Transitions) -> None:
-        require_same_moves(self.scene, self.world, Steps.of(transitions, self.columns, self.world.options))
+        require_same_moves(self.scene, self.world, Samples.of(transitions, self.columns, self.world.options))
         self.checked += 1
 
     def learn(self) -> dict[str, float]:
@@ -117,9 +117,9 @@ class GridSoftQ:
         """Nothing is worth keeping of a run that stops before it has finished."""
 
     def _conclude(self) -> None:
-        log.info("Fitting the belief to %d recorded decisions.", len(self.play))
-        problem, counts = self.problem, tally(self.play.x, self.play.inputs)
-        held_out, belief = held_out_scores(problem, self.play), fit_belief(problem, counts)
+        log.info("Fitting the belief to %d recorded decisions.", len(self.demos))
+        problem, counts = self.problem, tally(self.demos.x, self.demos.inputs)
+        held_out, belief = held_out_scores(problem, self.demos), fit_belief(problem, counts)
         assert belief.shared is not None
         # At a corner two moves leave the grid, and the shared table settles the tie.
         self.scores = transfer_scores(belief.dynamics, problem.dynamics) + 1e-3 * belief.shared

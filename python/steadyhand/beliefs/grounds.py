@@ -7,9 +7,9 @@ from torch import Tensor
 from torch.quasirandom import SobolEngine
 
 from steadyhand.beliefs.learned_world import LearnedWorld
-from steadyhand.beliefs.replay import Replay, Steps
+from steadyhand.beliefs.replay import Replay, Samples
 from steadyhand.beliefs.settings import Settings
-from steadyhand.core.options import NEVER, Options, sample
+from steadyhand.core.discretized import NEVER, DiscretizedActions, sample
 from steadyhand.core.spec import MAX_AGENTS
 from steadyhand.core.stream import Decisions
 from steadyhand.errors import InputError
@@ -33,7 +33,7 @@ WORLD_HEAD_START, SURVEY_EVERY = 300, 500  # updates
 CHECKS = 8  # steps in which the live agents must obey a bundled scene's rules before those are relied on
 
 
-def require_same_moves(scene: GoalScene, world: World, steps: Steps) -> None:
+def require_same_moves(scene: GoalScene, world: World, steps: Samples) -> None:
     expected = scene.move(steps.x, world.options.action(steps.choice), torch.ones(len(scene.physics)))
     miss = (expected - steps.after)[:, : world.state_size].abs() / world.move_scale
     if miss.amax(1).mean() > 0.02:
@@ -61,7 +61,7 @@ class Ground(ABC):
         """A choice for each live agent: [N, G]."""
 
     @abstractmethod
-    def observe(self, steps: Steps) -> None: ...
+    def observe(self, steps: Samples) -> None: ...
 
     @abstractmethod
     def update(self, rate: float, progress: float) -> dict[str, float]: ...
@@ -106,7 +106,7 @@ class KnownGround(Ground):
     def explore(self, decisions: Decisions, x: Tensor) -> Tensor:
         return self._choose(x, decisions.masks, self.real, 0.5 if self.ready else 100.0)
 
-    def observe(self, steps: Steps) -> None:
+    def observe(self, steps: Samples) -> None:
         require_same_moves(self.scene, self.value.world, steps)
         self.checked += 1
 
@@ -141,7 +141,9 @@ class KnownGround(Ground):
 class LearnedGround(Ground):
     """The world learns from a replay, and the value from the world, around real situations only."""
 
-    def __init__(self, options: Options, state_size: int, recorded: Tensor, settings: Settings) -> None:
+    def __init__(
+        self, options: DiscretizedActions, state_size: int, recorded: Tensor, settings: Settings
+    ) -> None:
         self.world = LearnedWorld(options, state_size, recorded.shape[1] - state_size)
         super().__init__(self.world, settings)
         self.recorded, self.updates = recorded, 0
@@ -175,7 +177,7 @@ class LearnedGround(Ground):
         planned = self._choose(x, decisions.masks, self.believed[slots], self.noise[slots, None, None])
         return torch.where(self.hold[slots, None], self.held[slots], planned)
 
-    def observe(self, steps: Steps) -> None:
+    def observe(self, steps: Samples) -> None:
         self.replay.add(steps)
 
     def update(self, rate: float, progress: float) -> dict[str, float]:
@@ -204,7 +206,7 @@ class LearnedGround(Ground):
         error = improve(self.value, self.optimizer, (x, physics, wanted), rate, fine=False)
         return stats | {"Losses/Value Loss": error}
 
-    def _survey(self, steps: Steps) -> None:
+    def _survey(self, steps: Samples) -> None:
         self.world.survey(steps)
         needs_goals = self.settings.transfer != "next_state" or self.settings.calibrate == "online"
         if not self.world.find_goals(steps) and needs_goals:

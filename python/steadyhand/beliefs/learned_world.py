@@ -5,9 +5,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from steadyhand.beliefs.replay import Steps
+from steadyhand.beliefs.replay import Samples
 from steadyhand.copilot.goals import Goals
-from steadyhand.core.options import Options
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.people.soft_value import mlp
 from steadyhand.scenes.scene import Outcome
 from steadyhand.scenes.world import World
@@ -36,7 +36,7 @@ class LearnedWorld(World):
     change_scale: Tensor
     driven: Tensor
 
-    def __init__(self, options: Options, state_size: int, goal_size: int) -> None:
+    def __init__(self, options: DiscretizedActions, state_size: int, goal_size: int) -> None:
         super().__init__()
         self.options, self.state_size = options, state_size
         self.feature_size = size = state_size + goal_size
@@ -105,13 +105,13 @@ class LearnedWorld(World):
         """[N, G] -> [N, J]."""
         return self.options.one_hot(choice).flatten(1) @ self.uses
 
-    def surprise(self, steps: Steps) -> Tensor:
+    def surprise(self, steps: Samples) -> Tensor:
         """What really happened, less what the model expected. [N, D]."""
         passive, effects = self._parts(steps.x)
         expected = (passive + self._settings(steps.choice)[:, None] @ effects)[:, 0]
         return steps.after - steps.x - self._with_goal(expected)
 
-    def loss(self, steps: Steps) -> Tensor:
+    def loss(self, steps: Samples) -> Tensor:
         """Robust errors, so that a rare collision does not bend the model of free motion."""
         huber = nn.functional.smooth_l1_loss
         error = self.surprise(steps) / self.change_scale.clamp(min=1e-9)
@@ -134,7 +134,7 @@ class LearnedWorld(World):
         )
 
     @torch.no_grad()
-    def calibrate(self, steps: Steps, recorded: Tensor, gamma: float) -> None:
+    def calibrate(self, steps: Samples, recorded: Tensor, gamma: float) -> None:
         """Set the units from the first steps and the recorded situations."""
         x = torch.cat([steps.x, recorded])
         self.middle = x.median(0).values
@@ -154,14 +154,14 @@ class LearnedWorld(World):
             self.reward_scale = torch.ones(())
 
     @torch.no_grad()
-    def survey(self, steps: Steps) -> None:
+    def survey(self, steps: Samples) -> None:
         """Find the driven values."""
         _, effects = self._parts(steps.x)
         share = effects.abs().median(0).values.amax(0) / self.change_scale.clamp(min=1e-9)
         self.driven = ((share > DRIVEN_SHARE) & (torch.arange(len(share)) < self.state_size)).float()
 
     @torch.no_grad()
-    def find_goals(self, steps: Steps) -> bool:
+    def find_goals(self, steps: Samples) -> bool:
         """Says whether they can be listed: whether they stay put, but for their drift with the state."""
         if self.feature_size == self.state_size:
             return True

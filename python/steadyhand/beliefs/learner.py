@@ -14,7 +14,7 @@ from steadyhand.beliefs.likelihood import Likelihood
 from steadyhand.beliefs.penalty import penalty_steps
 from steadyhand.beliefs.settings import Settings
 from steadyhand.beliefs.value_learner import ValueLearner
-from steadyhand.core.play import Play
+from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.spec import Spec
 from steadyhand.people.clone import Clone
 
@@ -22,24 +22,24 @@ log = logging.getLogger(__name__)
 
 
 class InverseSoftQ(ValueLearner):
-    def __init__(self, settings: Settings, spec: Spec, play: Play, seed: int) -> None:
-        super().__init__(settings, spec, play.x, seed)
-        self.play = play
+    def __init__(self, settings: Settings, spec: Spec, demos: Demonstrations, seed: int) -> None:
+        super().__init__(settings, spec, demos.x, seed)
+        self.demos = demos
 
     def conclude(self) -> None:
-        log.info("Fitting the belief to %d recorded decisions.", len(self.play))
+        log.info("Fitting the belief to %d recorded decisions.", len(self.demos))
         fits: dict[str, tuple[Fit, Fit]] = {
             "amortized": (amortized.fit, partial(amortized.polish, ground=self.ground)),
             "penalty": (self._penalty_fit, partial(amortized.refine, physics="fixed")),
         }
-        found = estimate(self.value, self.play, *fits[self.settings.method])
+        found = estimate(self.value, self.demos, *fits[self.settings.method])
         self.belief, self.findings = found.belief, Findings(estimate=found)
         if not found.beats_reality:
             self.findings.verdict = Verdict.untried(unexplained(found.held_out))
             return
         self.recipes = candidates(self.belief, self.settings.transfer)
         # A learned world's belief may share the value's mistakes, so a clone stands in if it fits better.
-        clone = None if self.scene else Clone(self.play, self.options)
+        clone = None if self.scene else Clone(self.demos, self.options)
         cloned = clone if clone and -clone.held_out_nll > found.held_out["belief"] else None
         check = PersonalCheck(
             self.spec,
@@ -53,10 +53,10 @@ class InverseSoftQ(ValueLearner):
             ordered=False,
             imposing=[n for n, recipe in enumerate(self.recipes) if recipe.transfer != "controls"],
             clone=clone,
-            recorded=self.play.returns,
+            recorded=self.demos.returns,
             prize=self.prize,
         )
-        check.recipes, check.guessing = self.recipes, bool(cloned) and not self.play.assisted
+        check.recipes, check.guessing = self.recipes, bool(cloned) and not self.demos.assisted
         self.begin(check)
 
     def _penalty_fit(self, likelihood: Likelihood, real: Belief) -> Belief:

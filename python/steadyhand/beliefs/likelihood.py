@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from steadyhand.beliefs.belief import Belief
-from steadyhand.core.play import Play
+from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.people.person import choice_probabilities
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.scenes.controls import swapped
@@ -15,11 +15,11 @@ CHUNK = 4096  # next situations a pass; larger ones fall out of the cache
 class Likelihood:
     """Of the decisions in `rows`."""
 
-    def __init__(self, value: SoftValue, play: Play, rows: Tensor) -> None:
-        self.value, self.play, self.rows, self.options = value, play, rows, value.world.options
+    def __init__(self, value: SoftValue, demos: Demonstrations, rows: Tensor) -> None:
+        self.value, self.demos, self.rows, self.options = value, demos, rows, value.world.options
         self.scale = value.world.scale
-        self.blocks = play.blocks[rows].unique(return_inverse=True)[1]
-        self.allowed = self.options.allowed(play.masks[rows]).expand(len(rows), -1, -1)
+        self.blocks = demos.blocks[rows].unique(return_inverse=True)[1]
+        self.allowed = self.options.allowed(demos.masks[rows]).expand(len(rows), -1, -1)
         self.chunk = max(1, CHUNK // self.options.valid.numel())
 
     def __len__(self) -> int:
@@ -28,15 +28,15 @@ class Likelihood:
     def sample(self, most: int) -> "Likelihood":
         """Of evenly spaced decisions."""
         rows = torch.linspace(0, len(self) - 1, min(most, len(self))).round().long()
-        return Likelihood(self.value, self.play, self.rows[rows])
+        return Likelihood(self.value, self.demos, self.rows[rows])
 
     def meant(self, belief: Belief) -> Tensor:
         """[N, G]."""
-        return self.options.nearest(swapped(self.play.inputs[self.rows], belief.swaps))
+        return self.options.nearest(swapped(self.demos.inputs[self.rows], belief.swaps))
 
     def seen(self, belief: Belief) -> Tensor:
         """[N, D]."""
-        return self.play.x[self.play.seen_rows(belief.delay)[self.rows]]
+        return self.demos.x[self.demos.seen_rows(belief.delay)[self.rows]]
 
     @torch.no_grad()
     def q(self, x: Tensor, physics: Tensor) -> Tensor:

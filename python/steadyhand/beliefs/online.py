@@ -14,7 +14,7 @@ from steadyhand.beliefs.choice import ALPHAS, STEADY, Findings, Recipe, best_pla
 from steadyhand.beliefs.likelihood import CHUNK
 from steadyhand.beliefs.settings import Settings
 from steadyhand.beliefs.value_learner import ValueLearner
-from steadyhand.core.options import NEVER
+from steadyhand.core.discretized import NEVER
 from steadyhand.core.spec import Spec
 from steadyhand.nn.optimizer import Optimizer
 from steadyhand.people.crowd import Crowd

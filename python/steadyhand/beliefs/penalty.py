@@ -7,7 +7,7 @@ from torch import Tensor
 
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.likelihood import Likelihood
-from steadyhand.core.options import NEVER
+from steadyhand.core.discretized import NEVER
 from steadyhand.people.soft_value import backup, mlp, soft_maximum
 
 BATCH, RATE, HIDDEN = 128, 1e-3, 64

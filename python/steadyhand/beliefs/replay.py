@@ -5,12 +5,12 @@ from dataclasses import dataclass, fields
 import torch
 from torch import Tensor
 
-from steadyhand.core.options import Options
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.stream import Transitions
 
 
 @dataclass
-class Steps:
+class Samples:
     x: Tensor  # [N, D] situations
     choice: Tensor  # [N, G]
     reward: Tensor
@@ -18,7 +18,7 @@ class Steps:
     terminated: Tensor  # a time-out is not a termination
 
     @classmethod
-    def of(cls, transitions: Transitions, columns: list[int], options: Options) -> "Steps":
+    def of(cls, transitions: Transitions, columns: list[int], options: DiscretizedActions) -> "Samples":
         """`columns` are those of an observation that make a situation."""
         x, after = transitions.observations[:, columns], transitions.after[:, columns]
         return cls(
@@ -31,8 +31,8 @@ class Steps:
     def columns(self) -> dict[str, Tensor]:
         return {f.name: getattr(self, f.name) for f in fields(self)}
 
-    def __getitem__(self, rows: Tensor | slice) -> "Steps":
-        return Steps(*(column[rows] for column in self.columns().values()))
+    def __getitem__(self, rows: Tensor | slice) -> "Samples":
+        return Samples(*(column[rows] for column in self.columns().values()))
 
 
 class Replay:
@@ -40,14 +40,14 @@ class Replay:
 
     def __init__(self, capacity: int) -> None:
         self.capacity, self.added = capacity, 0
-        self.storage: Steps | None = None
+        self.storage: Samples | None = None
 
     def __len__(self) -> int:
         return min(self.added, self.capacity)
 
-    def add(self, steps: Steps) -> None:
+    def add(self, steps: Samples) -> None:
         if self.storage is None:
-            self.storage = Steps(
+            self.storage = Samples(
                 *(c.new_empty(self.capacity, *c.shape[1:]) for c in steps.columns().values())
             )
         rows = torch.arange(self.added, self.added + len(steps)) % self.capacity
@@ -55,10 +55,10 @@ class Replay:
             stored[rows] = new
         self.added += len(steps)
 
-    def all(self) -> Steps:
+    def all(self) -> Samples:
         assert self.storage is not None
         return self.storage[: len(self)]
 
-    def sample(self, n: int) -> Steps:
+    def sample(self, n: int) -> Samples:
         assert self.storage is not None
         return self.storage[torch.randint(len(self), (n,))]

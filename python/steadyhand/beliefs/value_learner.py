@@ -11,9 +11,9 @@ from steadyhand.assist.check import Check
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.choice import Findings, Recipe
 from steadyhand.beliefs.grounds import Ground, KnownGround, LearnedGround
-from steadyhand.beliefs.replay import Steps
+from steadyhand.beliefs.replay import Samples
 from steadyhand.beliefs.settings import Settings
-from steadyhand.core.options import Options
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.spec import Spec
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.scenes import find_goal_scene
@@ -31,7 +31,7 @@ class ValueLearner(ABC):
         self.columns = spec.situation_columns(settings.goal_indices)
         state_columns = spec.state_columns(settings.goal_indices)
         self.seen_columns = state_columns + spec.pilot_columns()  # what an assistant may read
-        self.options = Options(spec.continuous, spec.branches)
+        self.options = DiscretizedActions(spec.continuous, spec.branches)
         self.scene = find_goal_scene(settings.scene) if settings.scene else None
         self.ground: Ground = (
             KnownGround(self.scene, settings)
@@ -64,7 +64,7 @@ class ValueLearner(ABC):
             self.check.observe(transitions)
             return
         self.prize = transitions.best_ending(self.prize)
-        self.ground.observe(Steps.of(transitions, self.columns, self.options))
+        self.ground.observe(Samples.of(transitions, self.columns, self.options))
 
     def learn(self) -> dict[str, float]:
         """Do the work that the steps so far have paid for, and give the latest losses."""

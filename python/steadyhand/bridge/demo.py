@@ -19,7 +19,7 @@ from mlagents_envs.communicator_objects.demonstration_meta_pb2 import Demonstrat
 from steadyhand.bridge.messages import read_spec
 from steadyhand.bridge.recording import MAX_BYTES, Recording
 from steadyhand.bridge.records import RecordReader, Records, joined
-from steadyhand.bridge.survey import Survey
+from steadyhand.bridge.validation import Validation
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
 
@@ -51,14 +51,14 @@ def read_demo(path: Path) -> Recording:
         return recording
 
 
-def survey_demo(path: Path) -> Survey:
+def validate_demo(path: Path) -> Validation:
     """Of the same records, holding a block of them at a time."""
     with _opened(path) as demo:
-        survey = Survey(demo.parts(already_paired=False))
+        validation = Validation(demo.parts(already_paired=False))
         if demo.already_paired:  # which only the last record shows
-            survey = Survey(demo.parts(already_paired=True))
-        survey.damage = demo.damage
-        return survey
+            validation = Validation(demo.parts(already_paired=True))
+        validation.damage = demo.damage
+        return validation
 
 
 @contextmanager

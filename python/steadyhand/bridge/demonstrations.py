@@ -10,8 +10,8 @@ import torch
 from steadyhand.assist.trial import Episode
 from steadyhand.bridge.demo import read_demo, read_each
 from steadyhand.bridge.recording import Recording, merge
-from steadyhand.bridge.survey import Survey
-from steadyhand.core.play import MIN_DECISIONS, Play
+from steadyhand.bridge.validation import Validation
+from steadyhand.core.demonstrations import MIN_DECISIONS, Demonstrations
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
 
@@ -20,21 +20,23 @@ log = logging.getLogger(__name__)
 
 def load_recordings(path: Path) -> list[Recording]:
     """A file or a folder. Files that hold nothing are skipped by name, if others hold something."""
-    surveyed = [(recording, Survey([recording])) for recording in read_each([path], read_demo)]
-    idle = [survey.idleness for _, survey in surveyed if survey.idleness]
-    usable = [survey for _, survey in surveyed if not survey.idleness]
-    if (faults := [line for survey in usable for line in survey.faults.values()]) or not usable:
+    validated = [(recording, Validation([recording])) for recording in read_each([path], read_demo)]
+    idle = [validation.idleness for _, validation in validated if validation.idleness]
+    usable = [validation for _, validation in validated if not validation.idleness]
+    if (faults := [line for validation in usable for line in validation.faults.values()]) or not usable:
         raise InputError("\n".join(faults + idle))
     for warning in [f"Skipped: {line}" for line in idle] + [line for s in usable for line in s.warnings()]:
         log.warning(warning)
-    if (decisions := sum(survey.decisions for survey in usable)) < MIN_DECISIONS:
+    if (decisions := sum(validation.decisions for validation in usable)) < MIN_DECISIONS:
         raise InputError(
             f"{path} holds {decisions} decisions, and at least {MIN_DECISIONS} are needed. Record more."
         )
-    return [recording for recording, survey in surveyed if not survey.idleness]
+    return [recording for recording, validation in validated if not validation.idleness]
 
 
-def as_play(recordings: list[Recording], spec: Spec, goal_indices: Sequence[int] = ()) -> Play:
+def as_demonstrations(
+    recordings: list[Recording], spec: Spec, goal_indices: Sequence[int] = ()
+) -> Demonstrations:
     """The person's own inputs, also where an assistant acted for them. `spec` is the scene's."""
     for recording in recordings:
         recording.spec.require_match(recording.source, spec, "the scene")
@@ -45,7 +47,7 @@ def as_play(recordings: list[Recording], spec: Spec, goal_indices: Sequence[int]
     )
     x = whole.observations[:, [position[i] for i in spec.situation_columns(goal_indices)]]
     acted = ~whole.last
-    return Play(
+    return Demonstrations(
         torch.from_numpy(x[acted]),
         torch.from_numpy(whole.inputs()[acted]),
         torch.from_numpy(whole.masks[acted]).float(),

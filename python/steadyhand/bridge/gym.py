@@ -13,8 +13,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 
 from steadyhand.bridge.spaces import MASK, Actions, Observations
-from steadyhand.core.reports import Reports
 from steadyhand.core.spec import DEFAULT_ASSISTANCE, MAX_AGENTS, Spec
+from steadyhand.core.steps import Steps
 from steadyhand.errors import InputError
 from steadyhand.importing import import_callable, names_callable
 
@@ -44,8 +44,8 @@ def _registered(name: str) -> gymnasium.Env:
         raise InputError(f"--gym {name}: {error} Give a registered id, or module:callable.") from None
 
 
-class GymStage:
-    """A Stage with one agent for each copy of the environment, under any of Gymnasium's autoreset modes.
+class GymEnv:
+    """A VectorEnv with one agent for each copy of the environment, under any of Gymnasium's autoreset modes.
 
     `player`, if set, fills the pilot sensor as PilotInput would. `stats` gains the last value that each of
     the first `counted` episodes gave for each number in `info`.
@@ -69,7 +69,7 @@ class GymStage:
     def configure(self, name: str, value: float) -> None:
         raise InputError(f"environment_parameters sets {name}, but Gymnasium takes none. Remove the section.")
 
-    def reset(self, seed: int) -> Reports:
+    def reset(self, seed: int) -> Steps:
         # Copy i is seeded with seed + i, so seeds that lie close together would share episodes.
         seen, info = self.envs.reset(seed=int(np.random.default_rng(seed).integers(1 << 30)))
         everyone = np.ones(len(self.agents), bool)
@@ -77,7 +77,7 @@ class GymStage:
         self.stats: dict[str, dict[int, float]] = defaultdict(dict)
         return self._decisions(seen, info, np.zeros(len(self.agents)), everyone)
 
-    def step(self, actions: np.ndarray) -> Reports:
+    def step(self, actions: np.ndarray) -> Steps:
         rows = np.zeros((len(self.agents), self.spec.action_size), np.float32)
         rows[self.deciding] = actions
         seen, rewards, terminated, truncated, info = self.envs.step(self.actions.batch(rows))
@@ -96,7 +96,7 @@ class GymStage:
             if MASK in fresh:
                 info[MASK][done] = fresh[MASK][done]
         first |= done & self.deciding
-        return Reports.joined([ends, self._decisions(seen, info, rewards * ~done, first)])
+        return Steps.joined([ends, self._decisions(seen, info, rewards * ~done, first)])
 
     def _final(self, info: dict[str, Any], done: np.ndarray) -> np.ndarray:
         """The last observations of episodes that the environment has already restarted."""
@@ -105,20 +105,20 @@ class GymStage:
             return self.observations.rows(final, len(done))[done]
         return np.concatenate([self.observations.rows(final[i], 1) for i in np.flatnonzero(done)])
 
-    def _decisions(self, seen: Any, info: dict[str, Any], rewards: np.ndarray, first: np.ndarray) -> Reports:
+    def _decisions(self, seen: Any, info: dict[str, Any], rewards: np.ndarray, first: np.ndarray) -> Steps:
         count, rows = len(self.agents), self.deciding
         self.episodes[first] = self.begun + np.arange(first.sum())
         self.begun += int(first.sum())
         no = np.zeros(rows.sum(), bool)
-        reports = self._reports(rows, self.observations.rows(seen, count)[rows], rewards[rows], no, no)
+        steps = self._reports(rows, self.observations.rows(seen, count)[rows], rewards[rows], no, no)
         if self.spec.has_pilot:
-            reports.observations[:, -1] = first[rows]
+            steps.observations[:, -1] = first[rows]
         if self.player:
             pressed = self.actions.rows(self.player(seen, first), count)
-            reports.observations[:, self.spec.pilot_columns()[:-2]] = pressed[rows]
+            steps.observations[:, self.spec.pilot_columns()[:-2]] = pressed[rows]
         if (mask := seen[MASK] if self.observations.mask is not None else info.get(MASK)) is not None:
-            reports.masks = self._allowed(mask)[rows]
-        return reports
+            steps.masks = self._allowed(mask)[rows]
+        return steps
 
     def _allowed(self, mask: Any) -> np.ndarray:
         mask, wanted = np.asarray(mask), (len(self.agents), sum(self.spec.branches))
@@ -129,13 +129,13 @@ class GymStage:
             )
         return (mask > 0) | ~mask.any(1, keepdims=True)  # a copy that gave no mask has only zeros
 
-    def _reports(self, rows: np.ndarray, seen: np.ndarray, rewards: np.ndarray, *ends: np.ndarray) -> Reports:
+    def _reports(self, rows: np.ndarray, seen: np.ndarray, rewards: np.ndarray, *ends: np.ndarray) -> Steps:
         observations = np.zeros((len(seen), self.spec.observation_size), np.float32)
         observations[:, : seen.shape[1]] = seen
         if self.spec.has_pilot:
             observations[:, -2] = DEFAULT_ASSISTANCE
         masks = np.ones((len(seen), sum(self.spec.branches)), bool)
-        return Reports(self.agents[rows], observations, rewards.astype(np.float32), ends[0], ends[1], masks)
+        return Steps(self.agents[rows], observations, rewards.astype(np.float32), ends[0], ends[1], masks)
 
     def _note(self, info: dict[str, Any], rows: np.ndarray) -> None:
         """A vector environment marks in `_key` which copies gave `key`."""

@@ -6,8 +6,8 @@ import numpy as np
 from mlagents_envs.communicator_objects.agent_info_pb2 import AgentInfoProto
 from mlagents_envs.communicator_objects.brain_parameters_pb2 import BrainParametersProto
 
-from steadyhand.core.reports import Reports
 from steadyhand.core.spec import Sensor, Spec
+from steadyhand.core.steps import Steps
 
 CONTINUOUS, GOAL_SIGNAL, NO_PROPERTY = 1, 1, 1  # values of ML-Agents' enums
 
@@ -63,10 +63,10 @@ class ReportReader:
         self.blocked += blocked
         self.scalars.append((agent.id, agent.reward + agent.group_reward, agent.done, agent.max_step_reached))
 
-    def reports(self) -> Reports:
+    def steps(self) -> Steps:
         n = len(self.scalars)
         agents, rewards, done, cut = np.array(self.scalars, np.float64).reshape(n, 4).T
-        return Reports(
+        return Steps(
             agents.astype(np.int64),
             np.frombuffer(self.values, "<f4").reshape(n, self.spec.observation_size),
             rewards.astype(np.float32),
@@ -76,7 +76,7 @@ class ReportReader:
         )
 
 
-def write_reports(spec: Spec, reports: Reports) -> Iterable[AgentInfoProto]:
+def write_reports(spec: Spec, steps: Steps) -> Iterable[AgentInfoProto]:
     """Yields one message that is refilled for each row: copy or serialize it before the next."""
     agent = AgentInfoProto()
     fields = []
@@ -90,8 +90,8 @@ def write_reports(spec: Spec, reports: Reports) -> Iterable[AgentInfoProto]:
         observation.float_data.data.extend([0.0] * sensor.size)
         prefix = observation.float_data.SerializeToString()[: -4 * sensor.size]
         fields.append((observation.float_data, prefix, 4 * span.start, 4 * span.stop))
-    observations = reports.observations.astype("<f4")
-    scalars = (reports.agents, reports.rewards, reports.done, reports.truncated, ~reports.masks)
+    observations = steps.observations.astype("<f4")
+    scalars = (steps.agents, steps.rewards, steps.done, steps.truncated, ~steps.masks)
     for row, (id_, reward, done, cut, blocked) in enumerate(zip(*(s.tolist() for s in scalars), strict=True)):
         agent.id, agent.reward, agent.done, agent.max_step_reached = id_, reward, done, cut
         agent.action_mask[:] = blocked if any(blocked) else ()

@@ -13,8 +13,8 @@ from mlagents_envs.side_channel.environment_parameters_channel import Environmen
 
 from steadyhand.bridge.messages import write_reports, write_spec
 from steadyhand.bridge.wire import CLOSING, OK, PROTOCOL, SIZE_LIMIT, declare_capabilities
-from steadyhand.core.reports import Reports, Stage
 from steadyhand.core.spec import Spec
+from steadyhand.core.steps import Steps, VectorEnv
 from steadyhand.errors import InputError
 
 CHANNEL_OPTIONS = [
@@ -26,7 +26,7 @@ CHANNEL_OPTIONS = [
 ]
 
 
-def configure(stages: Sequence[Stage], side_channel: bytes) -> None:
+def configure(stages: Sequence[VectorEnv], side_channel: bytes) -> None:
     """Hand the stages their environment parameters. Other channels mean nothing without an engine."""
     ours, position = EnvironmentParametersChannel().channel_id.bytes_le, 0
     while position < len(side_channel):
@@ -40,12 +40,12 @@ def configure(stages: Sequence[Stage], side_channel: bytes) -> None:
                 f"environment_parameters samples {name}, but this scene takes plain values only."
             )
         value = message.read_float32()
-        for stage in stages:
-            stage.configure(name, value)
+        for vector_env in stages:
+            vector_env.configure(name, value)
 
 
 def serve(
-    stages: Sequence[Stage], port: int, wait: float = 60.0, expected: Callable[[], bool] = lambda: True
+    stages: Sequence[VectorEnv], port: int, wait: float = 60.0, expected: Callable[[], bool] = lambda: True
 ) -> int:
     """Play for the trainer on this machine until it is done, and give the number of steps.
 
@@ -74,17 +74,19 @@ def serve(
             while reply.header.status == OK and (order := reply.unity_input.rl_input).command != QUIT:
                 configure(stages, order.side_channel)
                 message = UnityMessageProto(header={"status": OK})
-                for stage in stages:
-                    name = f"{stage.spec.behavior}?team=0"
+                for vector_env in stages:
+                    name = f"{vector_env.spec.behavior}?team=0"
                     if order.command == RESET:
-                        reports = stage.reset(seed + steps)
+                        reports = vector_env.reset(seed + steps)
                     else:
                         rows = [
                             [*a.continuous_actions, *a.discrete_actions]
                             for a in order.agent_actions[name].value
                         ]
-                        reports = stage.step(np.array(rows, np.float32).reshape(-1, stage.spec.action_size))
-                    _add(message, name, stage.spec, reports, introduced)
+                        reports = vector_env.step(
+                            np.array(rows, np.float32).reshape(-1, vector_env.spec.action_size)
+                        )
+                    _add(message, name, vector_env.spec, reports, introduced)
                 reply, steps = exchange(message), steps + 1
         except grpc.RpcError:
             pass  # as for Unity, a trainer that is gone means that play is over
@@ -94,7 +96,7 @@ def serve(
         return steps
 
 
-def _add(message: UnityMessageProto, name: str, spec: Spec, reports: Reports, introduced: set[str]) -> None:
+def _add(message: UnityMessageProto, name: str, spec: Spec, reports: Steps, introduced: set[str]) -> None:
     """A behavior's parameters go with its first agents."""
     output = message.unity_output
     agents = output.rl_output.agentInfos[name].value

@@ -15,8 +15,8 @@ from steadyhand.bridge.demo import HEADER_BYTES
 from steadyhand.bridge.layout import Layout
 from steadyhand.bridge.messages import write_reports, write_spec
 from steadyhand.bridge.recording import Recording, Rows, in_parts
-from steadyhand.core.reports import Reports
 from steadyhand.core.spec import Spec
+from steadyhand.core.steps import Steps
 from steadyhand.errors import InputError
 from steadyhand.files import require_writable, write_atomically
 
@@ -37,7 +37,7 @@ def write_demo(path: Path, *recordings: Rows) -> None:
 def _part_records(spec: Spec, part: Recording) -> bytes:
     before, new = np.where(part.first[:, None], 0, np.roll(part.actions, 1, 0)), slice(part.repeated, None)
     columns = part.observations, part.rewards, part.terminated, part.truncated, part.masks
-    return _records(spec, Reports(np.ones(len(part), int), *columns).rows(new), before[new])
+    return _records(spec, Steps(np.ones(len(part), int), *columns).rows(new), before[new])
 
 
 class Recorder:
@@ -50,7 +50,7 @@ class Recorder:
         self.path, self.spec, self.records, self.ended, self.reward = path, spec, 0, 0, 0.0
         require_writable(path)
 
-    def add(self, report: Reports, before: np.ndarray) -> None:
+    def add(self, report: Steps, before: np.ndarray) -> None:
         """One report, with the action [1, A] that led to it: zeros at an episode's start."""
         record = _records(self.spec, replace(report, agents=np.ones(1, int)), before)
         self.ended, self.reward = self.ended + int(report.done[0]), self.reward + float(report.rewards[0])
@@ -100,11 +100,11 @@ def _delimited(body: bytes) -> bytes:
     return _VarintBytes(len(body)) + body
 
 
-def _records(spec: Spec, reports: Reports, before: np.ndarray) -> bytes:
+def _records(spec: Spec, steps: Steps, before: np.ndarray) -> bytes:
     """Protobuf writes one record of each layout, and the others are filled-in copies of it."""
     continuous, discrete = before[:, : spec.continuous], before[:, spec.continuous :].astype(np.int32)
-    reports = replace(reports, rewards=reports.rewards + 0.0)  # protobuf leaves out 0, and maybe −0
-    flags = reports.rewards != 0, reports.done, reports.truncated, reports.masks.all(1)
+    steps = replace(steps, rewards=steps.rewards + 0.0)  # protobuf leaves out 0, and maybe −0
+    flags = steps.rewards != 0, steps.done, steps.truncated, steps.masks.all(1)
     marks = np.column_stack([*flags, np.digitize(discrete, VARINT_STEPS)]).astype(np.uint8)
     _, firsts, kinds = np.unique(
         marks.view(f"V{marks.shape[1]}")[:, 0], return_index=True, return_inverse=True
@@ -117,7 +117,7 @@ def _records(spec: Spec, reports: Reports, before: np.ndarray) -> bytes:
                 "discrete_actions": discrete[row].tolist(),
             },
         ).SerializeToString()
-        for row, agent in zip(firsts, write_reports(spec, reports.rows(firsts)), strict=True)
+        for row, agent in zip(firsts, write_reports(spec, steps.rows(firsts)), strict=True)
     ]
     ends = np.cumsum(np.array([len(_delimited(model)) for model in models])[kinds])
     whole = np.empty(ends[-1], np.uint8)
@@ -125,10 +125,10 @@ def _records(spec: Spec, reports: Reports, before: np.ndarray) -> bytes:
         mine, layout = np.flatnonzero(kinds == kind), Layout(model)
         copies = np.tile(np.frombuffer(_delimited(model), np.uint8), (len(mine), 1))
         rows = copies[:, -len(model) :]
-        layout.set_floats(rows, "data", reports.observations[mine])
-        layout.set_floats(rows, "reward", reports.rewards[mine, None])
+        layout.set_floats(rows, "data", steps.observations[mine])
+        layout.set_floats(rows, "reward", steps.rewards[mine, None])
         layout.set_floats(rows, "continuous_actions", continuous[mine])
         layout.set_wholes(rows, "discrete_actions", discrete[mine])
-        layout.set_wholes(rows, "action_mask", ~reports.masks[mine])
+        layout.set_wholes(rows, "action_mask", ~steps.masks[mine])
         sliding_window_view(whole, copies.shape[1], writeable=True)[ends[mine] - copies.shape[1]] = copies
     return whole.tobytes()

@@ -77,7 +77,7 @@ class RecordReader:
         known.append(layout)
         return layout
 
-    @np.errstate(over="ignore", invalid="ignore")  # a survey names such values
+    @np.errstate(over="ignore", invalid="ignore")  # validation names such values
     def _values(self, layout: Layout, rows: np.ndarray) -> Records:
         """Raises ValueError if they are not of the spec's sizes."""
         n, spec = len(rows), self.spec

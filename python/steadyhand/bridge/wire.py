@@ -20,8 +20,8 @@ from mlagents_envs.env_utils import launch_executable
 from mlagents_envs.exception import UnityEnvironmentException
 
 from steadyhand.bridge.messages import ReportReader, read_spec
-from steadyhand.core.reports import Reports
 from steadyhand.core.spec import Spec
+from steadyhand.core.steps import Steps
 from steadyhand.errors import Disconnected, InputError, Stopped
 
 PROTOCOL = "1.5.0"
@@ -133,14 +133,14 @@ class Connection(service.UnityToExternalProtoServicer):
                     add(continuous_actions=continuous, discrete_actions=discrete)
         self.replies.put(reply)
 
-    def receive(self) -> dict[str, Reports]:
+    def receive(self) -> dict[str, Steps]:
         output = self._next().unity_output
         agents, self.side_channel = output.rl_output.agentInfos, output.rl_output.side_channel
         for brain in output.rl_initialization_output.brain_parameters:
             if agents[brain.brain_name].value:
                 spec = self.specs[brain.brain_name] = read_spec(brain, agents[brain.brain_name].value[0])
                 spec.refuse_images(f"The scene's {spec.behavior}")
-        reports = {}
+        steps = {}
         for name, spec in self.specs.items():
             reader = ReportReader(spec)
             try:
@@ -150,8 +150,8 @@ class Connection(service.UnityToExternalProtoServicer):
                 raise InputError(
                     f"Agents named {spec.behavior} differ: {error}. Give them the same sensors."
                 ) from None
-            reports[name] = reader.reports()
-        return reports
+            steps[name] = reader.steps()
+        return steps
 
     def close(self) -> None:
         for _ in range(2):  # one for a call under way, one for a last goodbye

@@ -33,21 +33,21 @@ def inspect(
 
 
 def _recording_facts(file: Path) -> dict[str, Any]:
-    from steadyhand.bridge.demo import read_each, survey_demo
+    from steadyhand.bridge.demo import read_each, validate_demo
 
-    surveys = read_each([file], survey_demo)
-    for other in surveys[1:]:
-        other.spec.require_match(other.source, surveys[0].spec, surveys[0].source)
-    spec = max((survey.spec for survey in surveys), key=lambda spec: spec.has_pilot)
+    validations = read_each([file], validate_demo)
+    for other in validations[1:]:
+        other.spec.require_match(other.source, validations[0].spec, validations[0].source)
+    spec = max((validation.spec for validation in validations), key=lambda spec: spec.has_pilot)
     return {
         "behavior": spec.behavior,
-        "records": sum(survey.records for survey in surveys),
-        "episodes_ended": sum(survey.episodes_ended for survey in surveys),
-        "assisted_records": sum(survey.assisted_records for survey in surveys),
+        "records": sum(validation.records for validation in validations),
+        "episodes_ended": sum(validation.episodes_ended for validation in validations),
+        "assisted_records": sum(validation.assisted_records for validation in validations),
         "sensors": [{"name": s.name, "shape": list(s.shape), "goal": s.is_goal} for s in spec.sensors],
         "continuous_actions": spec.continuous,
         "discrete_branches": list(spec.branches),
-        "warnings": [line for survey in surveys for line in survey.warnings()],
+        "warnings": [line for validation in validations for line in validation.warnings()],
     }
 
 
@@ -78,27 +78,27 @@ def convert(
     force: Overwrite = False,
 ) -> None:
     """Turn .demo files into CSV and back, or merge several into one."""
-    from steadyhand.bridge.demo import read_demo, read_each, survey_demo
+    from steadyhand.bridge.demo import read_demo, read_each, validate_demo
     from steadyhand.bridge.recorder import write_demo
     from steadyhand.bridge.recording import Rows, in_parts
-    from steadyhand.bridge.survey import Survey
     from steadyhand.bridge.table import CsvRecording, Hints, write_csv
+    from steadyhand.bridge.validation import Validation
 
     write = {".demo": write_demo, ".csv": write_csv}.get(out.suffix.lower())
     if not write:
         raise InputError(f"{out} must end in .demo or .csv.")
     require_new(out, force)
-    hints = Hints(survey_demo(like).spec if like else None, behavior, continuous, _sizes(branches))
+    hints = Hints(validate_demo(like).spec if like else None, behavior, continuous, _sizes(branches))
 
     def read(file: Path) -> Rows:
         return read_demo(file) if file.suffix.lower() == ".demo" else CsvRecording(file, hints)
 
     recordings = read_each(inputs, read)
-    surveys = [Survey(in_parts([recording])) for recording in recordings]
-    for line in (line for survey in surveys for line in survey.warnings()):
+    validations = [Validation(in_parts([recording])) for recording in recordings]
+    for line in (line for validation in validations for line in validation.warnings()):
         log.warning(line)
     write(out, *recordings)
-    records, episodes = sum(s.records for s in surveys), sum(s.records - s.decisions for s in surveys)
+    records, episodes = sum(s.records for s in validations), sum(s.records - s.decisions for s in validations)
     print(f"Wrote {records} records in {episodes} episodes to {out}.")
 
 

@@ -40,8 +40,8 @@ def play(
     from steadyhand.bridge.contract import Model
     from steadyhand.bridge.player import serve
     from steadyhand.bridge.recorder import Recorder
-    from steadyhand.views.play.board import find_board
-    from steadyhand.views.play.seat import Seat
+    from steadyhand.views.play.human_env import HumanEnv
+    from steadyhand.views.play.renderer import find_renderer
     from steadyhand.views.play.window import Closed, Window
 
     one_thread()
@@ -50,9 +50,9 @@ def play(
         assistant.require_fit(rules.spec, f"the {rules.name} scene")
     recorder = Recorder(record, rules.spec) if record else None
     window = Window(
-        find_board(rules), speed, assistance if model or connect else None, record.name if record else None
+        find_renderer(rules), speed, assistance if model or connect else None, record.name if record else None
     )
-    seat = Seat(window, recorder, episodes)
+    human_env = HumanEnv(window, recorder, episodes)
 
     def waiting() -> bool:
         window.frame(f"Waiting for a trainer on port {port}")
@@ -60,10 +60,10 @@ def play(
 
     with suppress(Closed, KeyboardInterrupt):
         if connect:
-            serve([seat], port, WAIT, waiting)
+            serve([human_env], port, WAIT, waiting)
             log.info("The trainer has left.")
         else:
-            seat.play(assistant, random.randrange(2**30) if seed is None else seed)
+            human_env.play(assistant, random.randrange(2**30) if seed is None else seed)
     print(f"Played {window.readings.verdicts.total()} episodes: {window.readings.tally or 'none ended'}.")
     if recorder and recorder.records:
         print(f"Recorded {recorder.records} records to {record}.")

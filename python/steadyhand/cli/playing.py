@@ -74,10 +74,10 @@ def player(
 
     one_thread()
     rules = find_scene(scene)
-    stage = Simulation(rules, agents)
+    vector_env = Simulation(rules, agents)
     if person:
         from steadyhand.training.evaluation import find_person
 
-        stage = Piloted(rules, agents, find_person(person, rules.spec, rules, 0))
+        vector_env = Piloted(rules, agents, find_person(person, rules.spec, rules, 0))
     log.info("Playing %s with %d agents for the trainer on port %d.", rules.name, agents, port)
-    log.info("The trainer left after %d steps.", serve([stage], port, wait))
+    log.info("The trainer left after %d steps.", serve([vector_env], port, wait))

@@ -12,8 +12,8 @@ from steadyhand.cli.common import Json
 from steadyhand.errors import InputError
 
 if TYPE_CHECKING:
-    from steadyhand.tuning.ledger import Ledger
-    from steadyhand.tuning.luggage import Luggage
+    from steadyhand.tuning.inputs import Inputs
+    from steadyhand.tuning.state import SweepState
 
 log = logging.getLogger(__name__)
 
@@ -40,52 +40,52 @@ def tune(
             f"--address is {address}. Run this on a node of the cluster, with the head's HOST:PORT."
         )
     from steadyhand.tuning.cluster import ray_cluster, search
-    from steadyhand.tuning.ledger import BEST, FINISHED, RANKING, WAITING, Ledger
+    from steadyhand.tuning.state import BEST, FINISHED, RANKING, WAITING, SweepState
     from steadyhand.tuning.sweep import read_sweep
 
     sweep = read_sweep(config, scene, env)
     results = results_dir or (sweep.sections.get("checkpoint_settings") or {}).get("results_dir", "results")
-    ledger = Ledger(Path(results, run_id or config.stem), sweep)
+    sweep_state = SweepState(Path(results, run_id or config.stem), sweep)
     if resume:
-        ledger.load()
-    elif ledger.folder.exists() and not force:
+        sweep_state.load()
+    elif sweep_state.folder.exists() and not force:
         raise InputError(
-            f"{ledger.folder} already exists. Add --resume or --force, or choose another --run-id."
+            f"{sweep_state.folder} already exists. Add --resume or --force, or choose another --run-id."
         )
-    luggage = _prepare(ledger)
-    if waiting := sum(trial.state == WAITING for trial in ledger.trials):
+    inputs = _prepare(sweep_state)
+    if waiting := sum(trial.state == WAITING for trial in sweep_state.trials):
         with ray_cluster(address):
-            ledger.save()
-            log.info("Running %d trials. %s follows them.", waiting, ledger.folder / RANKING)
-            search(ledger, luggage, parallel)
-    if (first := ledger.ranked()[0]).state != FINISHED:
+            sweep_state.save()
+            log.info("Running %d trials. %s follows them.", waiting, sweep_state.folder / RANKING)
+            search(sweep_state, inputs, parallel)
+    if (first := sweep_state.ranked()[0]).state != FINISHED:
         raise InputError(
             f"No trial of {config} finished. Trial {first.number}: {first.reason or first.state}"
         )
-    table, best = ledger.table(), ledger.folder / BEST
+    table, best = sweep_state.table(), sweep_state.folder / BEST
     if as_json:
         print(json.dumps({"best": str(best), "trials": json.loads(table.to_json(orient="records"))}))
     else:
         shown = table.drop(columns="reason").rename(columns=lambda name: name.rpartition(".")[2])
         print(shown.to_string(index=False, na_rep="", float_format="{:.4g}".format))
-        print(f"\nTable:       {ledger.folder / RANKING}\nBest config: {best}")
+        print(f"\nTable:       {sweep_state.folder / RANKING}\nBest config: {best}")
 
 
-def _prepare(ledger: "Ledger") -> "Luggage":
+def _prepare(sweep_state: "SweepState") -> "Inputs":
     """Check each trial's settings here, so that a slip costs no training. One that failed is tried again."""
-    from steadyhand.tuning.ledger import FAILED, WAITING
-    from steadyhand.tuning.luggage import Luggage
+    from steadyhand.tuning.inputs import Inputs
+    from steadyhand.tuning.state import FAILED, WAITING
     from steadyhand_trainers.config import check_config
 
-    sweep, luggage = ledger.sweep, Luggage()
-    for trial in (trial for trial in ledger.trials if trial.state in (WAITING, FAILED)):
+    sweep, inputs = sweep_state.sweep, Inputs()
+    for trial in (trial for trial in sweep_state.trials if trial.state in (WAITING, FAILED)):
         config = sweep.config(trial.values)
         try:
             check_config(config, sweep.source)
         except InputError as error:
-            ledger.trials[trial.number] = replace(trial, state=FAILED, reason=str(error))
+            sweep_state.trials[trial.number] = replace(trial, state=FAILED, reason=str(error))
             continue
-        ledger.trials[trial.number] = replace(trial, state=WAITING, reason="")
+        sweep_state.trials[trial.number] = replace(trial, state=WAITING, reason="")
         settings = config["behaviors"][sweep.behavior]
-        luggage.pack(sweep.behavior, settings, sweep.person(settings))
-    return luggage
+        inputs.pack(sweep.behavior, settings, sweep.person(settings))
+    return inputs

@@ -5,7 +5,7 @@ import logging
 import torch
 
 from steadyhand.beliefs.grounds import require_same_moves
-from steadyhand.beliefs.replay import Replay, Steps
+from steadyhand.beliefs.replay import Replay, Samples
 from steadyhand.core.spec import Spec
 from steadyhand.core.stream import Transitions
 from steadyhand.errors import InputError
@@ -36,7 +36,7 @@ class BundledScene:
             return
         assert self.scene and self.world
         options = self.world.options
-        steps = Steps.of(transitions, self.columns, options)
+        steps = Samples.of(transitions, self.columns, options)
         # An episode may end between two decisions, and a stick may lie between two options.
         whole = ~(transitions.terminated | transitions.truncated)
         exact = torch.isclose(options.action(steps.choice), transitions.actions).all(1)

@@ -14,7 +14,7 @@ from steadyhand.copilot.journal import Entry, Journal
 from steadyhand.copilot.mind import Mind
 from steadyhand.copilot.settings import Settings
 from steadyhand.copilot.strengths import Strengths
-from steadyhand.core.options import Options
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.people.person import Person
@@ -30,7 +30,10 @@ class Cockpit:
         self.columns = spec.situation_columns(settings.goal_indices)
         self.state_columns = spec.state_columns(settings.goal_indices)
         self.seen_columns = self.state_columns + spec.pilot_columns()  # what the assistant may read
-        self.picks, self.options = torch.tensor(self.columns), Options(spec.continuous, spec.branches)
+        self.picks, self.options = (
+            torch.tensor(self.columns),
+            DiscretizedActions(spec.continuous, spec.branches),
+        )
         self.mind = self.new_mind()
         size, goal_size, inputs = self.mind.state_size, self.mind.goal_size, self.options.valid.numel()
         widths = [size + goal_size, 2 * goal_size + KINDS, inputs, inputs, 1, LSTM.memory_size]

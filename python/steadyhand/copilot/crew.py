@@ -7,7 +7,7 @@ from torch import Tensor
 
 from steadyhand.copilot.bundled import BundledScene
 from steadyhand.copilot.mind import Mind
-from steadyhand.core.options import NEVER, sample
+from steadyhand.core.discretized import NEVER, sample
 from steadyhand.core.spec import MAX_AGENTS
 from steadyhand.people.person import Person
 

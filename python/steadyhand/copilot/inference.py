@@ -6,16 +6,17 @@ from torch import Tensor, nn
 from steadyhand.copilot.goals import Goals
 from steadyhand.copilot.journal import Rows
 from steadyhand.copilot.settings import MOST_PILOTS
-from steadyhand.core.options import NEVER, Options
-from steadyhand.nn.brain import Brain, Scaler
+from steadyhand.core.discretized import NEVER, DiscretizedActions
+from steadyhand.nn.network import Network
+from steadyhand.nn.normalizer import Normalizer
 from steadyhand.nn.sequences import Sequences
-from steadyhand.nn.settings import Network
+from steadyhand.nn.settings import NetworkSettings
 from steadyhand.people.soft_value import mlp
 
 KINDS = MOST_PILOTS + 2  # with the expert, and a live person
 CHANGE_OF_MIND, CHANGE_OF_PILOT = 2e-3, 1e-3  # chances, each decision
 LAPSE = 0.02  # no single input rules a goal or a pilot out
-LSTM = Network(64, 1, memory_size=96, sequence_length=48)
+LSTM = NetworkSettings(64, 1, memory_size=96, sequence_length=48)
 
 
 class Inference(nn.Module):
@@ -24,7 +25,7 @@ class Inference(nn.Module):
     name, memory_size = "none", 0
     stretches, length = 0, 1  # of an update's batch
 
-    def __init__(self, goals: Goals, scaler: Scaler, options: Options) -> None:
+    def __init__(self, goals: Goals, scaler: Normalizer, options: DiscretizedActions) -> None:
         super().__init__()
         self.shared, self.options = (goals, scaler), options  # in a tuple, so that they are saved only once
 
@@ -53,7 +54,7 @@ class Bayes(Inference):
 
     name, stretches = "bayes", 512
 
-    def __init__(self, goals: Goals, scaler: Scaler, options: Options) -> None:
+    def __init__(self, goals: Goals, scaler: Normalizer, options: DiscretizedActions) -> None:
         super().__init__(goals, scaler, options)
         self.count, self.inputs = int(goals.count), options.valid.numel()
         self.pilots = mlp(len(scaler.mean) + self.inputs, 64, 3, KINDS * self.inputs)
@@ -113,10 +114,10 @@ class Recurrent(Inference):
     name, memory_size = "lstm", LSTM.memory_size
     stretches, length = 24, LSTM.sequence_length
 
-    def __init__(self, goals: Goals, scaler: Scaler, options: Options) -> None:
+    def __init__(self, goals: Goals, scaler: Normalizer, options: DiscretizedActions) -> None:
         super().__init__(goals, scaler, options)
         self.parts = [len(goals.middle), len(goals.middle), KINDS]
-        self.brain = Brain(goals.state_size + options.valid.numel(), sum(self.parts), LSTM, head_gain=0.1)
+        self.brain = Network(goals.state_size + options.valid.numel(), sum(self.parts), LSTM, head_gain=0.1)
 
     def _seen(self, state: Tensor, pressed: Tensor) -> Tensor:
         goals, scaler = self.shared

@@ -19,7 +19,7 @@ from steadyhand.copilot.learner import EXPERT
 from steadyhand.copilot.practice import Practice
 from steadyhand.copilot.settings import Settings
 from steadyhand.copilot.strengths import LIVE_ALPHAS, Strengths
-from steadyhand.core.play import Play
+from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.errors import InputError
@@ -161,7 +161,7 @@ class LiveCopilot(Cockpit):
             entry = self.journal.unpack(self.journal.everything()).entry
             inputs = self.options.action(entry.pressed.unflatten(1, self.options.valid.shape).argmax(-1))
             x, steps = entry.x[:, : len(self.columns)], torch.arange(len(inputs))
-            player = Clone(Play(x, inputs, entry.masks, steps, torch.zeros(0)), self.options)
+            player = Clone(Demonstrations(x, inputs, entry.masks, steps, torch.zeros(0)), self.options)
         return self.make_check(self._strengths(), player, expert, steps=0)
 
     def _adopt(self, check: Check) -> None:

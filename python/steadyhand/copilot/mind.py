@@ -11,8 +11,8 @@ from steadyhand.copilot.goals import Goals
 from steadyhand.copilot.inference import INFERENCES, KINDS, Inference
 from steadyhand.copilot.journal import Entry
 from steadyhand.copilot.settings import Settings
-from steadyhand.core.options import NEVER, Options
-from steadyhand.nn.brain import Scaler
+from steadyhand.core.discretized import NEVER, DiscretizedActions
+from steadyhand.nn.normalizer import Normalizer
 
 ADVANTAGE_SIZE = 0.2  # beside values, which are of about unit size
 CRITICAL = 0.02  # the share of decisions that count as moments that matter
@@ -23,7 +23,9 @@ class QNetwork(nn.Module):
 
     unit: Tensor
 
-    def __init__(self, situation_size: int, extras: int, options: Options, settings: Settings) -> None:
+    def __init__(
+        self, situation_size: int, extras: int, options: DiscretizedActions, settings: Settings
+    ) -> None:
         super().__init__()
         self.options, width = options, settings.hidden_units
         self.situation, self.extras = nn.Linear(situation_size, width), nn.Linear(extras, width, bias=False)
@@ -56,10 +58,12 @@ class Mind(Transfer):
     alphas: Tensor
     stakes: Tensor  # the gap between the best and the worst option at a moment that matters
 
-    def __init__(self, state_size: int, goal_size: int, options: Options, settings: Settings) -> None:
+    def __init__(
+        self, state_size: int, goal_size: int, options: DiscretizedActions, settings: Settings
+    ) -> None:
         super().__init__()
         self.options, self.state_size, self.goal_size = options, state_size, goal_size
-        self.scaler, self.goals = Scaler(state_size + goal_size), Goals(state_size, goal_size)
+        self.scaler, self.goals = Normalizer(state_size + goal_size), Goals(state_size, goal_size)
         self.q = QNetwork(
             state_size + goal_size, goal_size + KINDS + options.valid.numel(), options, settings
         )

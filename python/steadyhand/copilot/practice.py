@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from steadyhand.copilot.journal import Rows
 from steadyhand.copilot.mind import Mind
 from steadyhand.copilot.settings import Settings
-from steadyhand.core.options import NEVER
+from steadyhand.core.discretized import NEVER
 from steadyhand.errors import InputError
 from steadyhand.nn.optimizer import Optimizer
 from steadyhand.nn.sequences import advantages

@@ -1,4 +1,4 @@
-"""Reports from agents that decide at different steps, as batches of decisions and transitions."""
+"""Steps from agents that decide at different steps, as batches of decisions and transitions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from steadyhand.core.reports import Reports, Stage
 from steadyhand.core.spec import MAX_AGENTS, Spec
+from steadyhand.core.steps import Steps, VectorEnv
 from steadyhand.errors import InputError
 
 
@@ -36,7 +36,7 @@ class Transitions:
         return max([so_far, *self.rewards[self.terminated].tolist()])
 
 
-class Steering(Protocol):
+class Actor(Protocol):
     @property
     def finished(self) -> bool: ...
 
@@ -48,8 +48,8 @@ class Steering(Protocol):
 class Stream:
     """Remembers what each agent last saw and did, until it reports what came of that."""
 
-    def __init__(self, spec: Spec, steering: Steering, device: str = "cpu") -> None:
-        self.spec, self.steering, self.device = spec, steering, device
+    def __init__(self, spec: Spec, actor: Actor, device: str = "cpu") -> None:
+        self.spec, self.actor, self.device = spec, actor, device
         self.first_column = spec.pilot_columns()[-1:]
         self.slots: dict[int, int] = {}
         self.free = list(reversed(range(MAX_AGENTS)))
@@ -63,7 +63,7 @@ class Stream:
         self.free += self.slots.values()
         self.slots.clear()
 
-    def step(self, reports: Reports) -> np.ndarray:
+    def step(self, reports: Steps) -> np.ndarray:
         """The actions for the reports that ask for one."""
         refuse_nan(self.spec, reports.observations, reports.rewards)
         done = reports.done
@@ -87,11 +87,11 @@ class Stream:
             slots[row] = self.slots[agents[row]] = self.free.pop()
         self.steps[slots[~going_on]], self.returns[slots[~going_on]] = 0, 0.0
         arrays = slots, self.steps[slots], observations, reports.masks[rows].astype(np.float32)
-        actions = self.steering.act(Decisions(*map(self._tensor, arrays))).cpu().numpy()
+        actions = self.actor.act(Decisions(*map(self._tensor, arrays))).cpu().numpy()
         self.observations[slots], self.actions[slots] = observations, actions
         return actions
 
-    def _observe(self, reports: Reports, rows: np.ndarray, slots: np.ndarray) -> None:
+    def _observe(self, reports: Steps, rows: np.ndarray, slots: np.ndarray) -> None:
         if not len(rows):
             return
         self.steps[slots] += 1
@@ -101,7 +101,7 @@ class Stream:
             for array in (reports.rewards, reports.observations, reports.terminated, reports.truncated)
         )
         arrays = slots, self.observations[slots], self.actions[slots], *news
-        self.steering.observe(Transitions(*map(self._tensor, arrays)))
+        self.actor.observe(Transitions(*map(self._tensor, arrays)))
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)
@@ -119,12 +119,12 @@ def refuse_nan(spec: Spec, observations: np.ndarray, rewards: np.ndarray) -> Non
 
 
 def play_out(
-    stage: Stage, steering: Steering, seed: int, each_step: Callable[[], None] = lambda: None
+    vector_env: VectorEnv, actor: Actor, seed: int, each_step: Callable[[], None] = lambda: None
 ) -> None:
-    stream, reports = Stream(stage.spec, steering), stage.reset(seed)
+    stream, reports = Stream(vector_env.spec, actor), vector_env.reset(seed)
     while True:
         actions = stream.step(reports)
-        if steering.finished:
+        if actor.finished:
             return
-        reports = stage.step(actions)
+        reports = vector_env.step(actions)
         each_step()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from steadyhand.core.options import NEVER, sample
+from steadyhand.core.discretized import NEVER, sample
 from steadyhand.core.spec import Spec
 
 

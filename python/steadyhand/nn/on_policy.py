@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from steadyhand.core.spec import MAX_AGENTS
-from steadyhand.nn.ppo import PPO, Actor
+from steadyhand.nn.ppo import PPO, PolicyNetwork
 from steadyhand.nn.rollout import Rollout
 from steadyhand.nn.settings import PPOSettings
 
@@ -22,7 +22,7 @@ class OnPolicy:
 
     def __init__(
         self,
-        actor: Actor,
+        actor: PolicyNetwork,
         inputs: int,
         settings: PPOSettings,
         gammas: Sequence[float],

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from steadyhand.core.spec import MAX_AGENTS
 from steadyhand.nn.axes import Axes
-from steadyhand.nn.brain import Brain, Scaler
+from steadyhand.nn.network import Network
+from steadyhand.nn.normalizer import Normalizer
 from steadyhand.nn.optimizer import Adam
 from steadyhand.nn.rollout import Experience
 from steadyhand.nn.sequences import Batch, Sequences, advantages, positions, shuffled_rows
@@ -19,13 +20,13 @@ SAVED = ("actor", "critic", "units", "actor_steps", "critic_steps")
 RETURNS_SHARE = 0.1  # of each update in the critic's units, which so follow a policy that improves
 
 
-class Actor(nn.Module):
+class PolicyNetwork(nn.Module):
     """Observations to outputs along some axes. The clone is one too."""
 
     def __init__(self, inputs: int, axes: Axes, settings: PPOSettings, normalize: bool) -> None:
         super().__init__()
-        self.axes, self.brain = axes, Brain(inputs, axes.outputs, settings.network, head_gain=0.01)
-        self.scaler = Scaler(inputs) if normalize else nn.Identity()
+        self.axes, self.brain = axes, Network(inputs, axes.outputs, settings.network, head_gain=0.01)
+        self.scaler = Normalizer(inputs) if normalize else nn.Identity()
 
     def forward(self, x: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         return self.brain(self.scaler(x), memory)
@@ -47,11 +48,14 @@ class PPO:
     """
 
     def __init__(
-        self, actor: Actor, inputs: int, settings: PPOSettings, gammas: Sequence[float] = ()
+        self, actor: PolicyNetwork, inputs: int, settings: PPOSettings, gammas: Sequence[float] = ()
     ) -> None:
         self.settings, self.actor, self.gammas = settings, actor, torch.tensor(gammas or [settings.gamma])
         self.lambd = settings.lambd
-        self.critic, self.units = Brain(inputs, len(self.gammas), settings.network), Scaler(len(self.gammas))
+        self.critic, self.units = (
+            Network(inputs, len(self.gammas), settings.network),
+            Normalizer(len(self.gammas)),
+        )
         self.actor_steps, self.critic_steps = Adam(self.actor.parameters()), Adam(self.critic.parameters())
         self.critic_memory = torch.zeros(MAX_AGENTS, settings.network.memory_size)
         self.helper = ThreadPoolExecutor(1)
@@ -88,7 +92,7 @@ class PPO:
             stats = self._fit_actor(batches, x, steps, gains, (rate, beta, epsilon))
         finally:
             value_loss.exception()  # nobody saves a critic that is still changing
-        if isinstance(self.actor.scaler, Scaler):
+        if isinstance(self.actor.scaler, Normalizer):
             self.actor.scaler.update(steps.x)
         return stats | {
             "Losses/Value Loss": value_loss.result(),

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Network:
+class NetworkSettings:
     hidden_units: int = 128
     num_layers: int = 2
     memory_size: int = 0  # as in ML-Agents: the LSTM's two states together
@@ -32,7 +32,7 @@ class ValueSettings:
 class PPOSettings:
     """Stock PPO's settings, with ML-Agents' names and defaults."""
 
-    network: Network = field(default_factory=Network)
+    network: NetworkSettings = field(default_factory=NetworkSettings)
     max_steps: int = 500_000
     batch_size: int = 1024
     buffer_size: int = 10_240

@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from steadyhand.errors import InputError
-from steadyhand.paths.habit import NONE, Choices, fit_habit
+from steadyhand.paths.heading import NONE, Choices, fit_habit
 from steadyhand.paths.land import Picture
 from steadyhand.paths.layout import Duration, lay_out
 from steadyhand.paths.model import PathModel
@@ -127,7 +127,7 @@ def _fit_model(model: PathModel, name: str, legs: list[Leg], splits: list[Split]
     learn = partial(
         fit_habit, contexts=solver.contexts, precisions=np.array([PRECISION] + [BIAS_PRECISION] * shares)
     )
-    model.habit = learn(choices(best, legs))
+    model.heading_model = learn(choices(best, legs))
     return sum(
         choices(w, held).loss(learn(choices(w, rest)))[0]
         for w, (rest, held) in zip(folded, splits, strict=True)

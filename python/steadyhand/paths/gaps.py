@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 
 from steadyhand.errors import InputError
 from steadyhand.paths.grid import GAP_INTERVALS, Series, interpolated, interval
-from steadyhand.paths.habit import Habit, Memory
+from steadyhand.paths.heading import HeadingModel, Memory
 from steadyhand.paths.layout import Duration, read_duration
 from steadyhand.paths.model import PathModel
 from steadyhand.paths.moves import chased, moves_of
@@ -84,7 +84,7 @@ def fill(
 class _Bridges:
     model: PathModel
     field: Field
-    habit: Habit
+    heading_model: HeadingModel
     rng: np.random.Generator
 
     def across(self, track: Track, series: Series, before: int, count: int) -> pd.DataFrame:
@@ -128,11 +128,14 @@ class _Bridges:
         past = times[here] - (there - here) * calendar.step * np.arange(HISTORY)[::-1]
         past = past[(times[0] <= past) & (past <= times[-1])]
         memory = Memory.after(moves_of(chased(grid.cells(interpolated(past, times, places)))), ROUTES)
-        field, habit = copy(self.field), self.habit
+        field, heading_model = copy(self.field), self.heading_model
         if there < here:  # backward in time, each move stands for its opposite
-            field.moves, habit = field.moves[:, ::-1], habit._replace(bias=habit.bias[:, ::-1].copy())
+            field.moves, heading_model = (
+                field.moves[:, ::-1],
+                heading_model._replace(bias=heading_model.bias[:, ::-1].copy()),
+            )
         journey = Journey(field, start, goal, calendar.phases(moments, group) % len(field.moves))
-        return journey.travel(ROUTES, self.rng, None, habit, memory)
+        return journey.travel(ROUTES, self.rng, None, heading_model, memory)
 
     def _detour(
         self, series: Series, before: int, group: str, shares: np.ndarray

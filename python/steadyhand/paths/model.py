@@ -18,7 +18,7 @@ from steadyhand.paths.clocks import DAILY, DATED, OWN
 from steadyhand.paths.dates import DAY
 from steadyhand.paths.features import feature_maps
 from steadyhand.paths.grid import MOST_CELLS, Grid, Plane
-from steadyhand.paths.habit import NO_HABIT, Habit, habit_shapes
+from steadyhand.paths.heading import NO_HEADING_MODEL, HeadingModel, habit_shapes
 from steadyhand.paths.moves import STAY
 from steadyhand.paths.solver import Field
 from steadyhand.paths.timed import Timed
@@ -66,7 +66,7 @@ class PathModel:
     stays: bool  # whether staying in place is a move
     y_down: bool = False  # as in a picture
     weights: dict[str, np.ndarray] = field(default_factory=dict)  # by model
-    habit: Habit = NO_HABIT  # of `full`
+    heading_model: HeadingModel = NO_HEADING_MODEL  # of `full`
     facts: dict[str, Any] = field(default_factory=dict)  # of the fit, with `heldout_nll`
 
     @cached_property
@@ -81,7 +81,7 @@ class PathModel:
         contexts = self.calendar.contexts() if name == "full" else np.ones((1, 1))
         return Timed(self.features, self.allowed, contexts, per_move=name == "full")
 
-    def planner(self, name: str | None) -> tuple[Field, Habit]:
+    def planner(self, name: str | None) -> tuple[Field, HeadingModel]:
         """Of `timed` or `full`; by default, of the one that did better on held-out tracks."""
         names, scores = [n for n in ("full", "timed") if n in self.weights], self.facts["heldout_nll"]
         name = name.lower() if name else min(names, key=lambda n: scores.get(n, 0), default="timed")
@@ -90,7 +90,9 @@ class PathModel:
                 f"The model cannot predict with {name}. It needs timed or full, and has "
                 f"{', '.join(self.weights)}."
             )
-        return self.timed(name).field(self.weights[name]), self.habit if name == "full" else NO_HABIT
+        return self.timed(name).field(
+            self.weights[name]
+        ), self.heading_model if name == "full" else NO_HEADING_MODEL
 
     def save(self, path: str | os.PathLike[str], force: bool = False) -> None:
         if Path(path).exists() and not force:
@@ -102,7 +104,7 @@ class PathModel:
         }
         header |= {"grid": asdict(self.grid), "calendar": asdict(self.calendar), "facts": self.facts}
         arrays = {f"weights.{name}": weights for name, weights in self.weights.items()}
-        arrays |= {f"habit.{name}": table for name, table in self.habit._asdict().items()}
+        arrays |= {f"habit.{name}": table for name, table in self.heading_model._asdict().items()}
         file = io.BytesIO()
         np.savez_compressed(file, header=json.dumps(header), land=self.land, **arrays)
         write_atomically(Path(path), file.getvalue())
@@ -134,7 +136,9 @@ class PathModel:
             header["stays"],
             header["y_down"],
             {key.partition(".")[2]: array for key, array in arrays.items() if key.startswith("weights.")},
-            Habit._make(np.ascontiguousarray(arrays[f"habit.{name}"], float) for name in Habit._fields),
+            HeadingModel._make(
+                np.ascontiguousarray(arrays[f"habit.{name}"], float) for name in HeadingModel._fields
+            ),
             header["facts"],
         )
         if model.land.shape != model.grid.shape or not 0 < model.land.size <= MOST_CELLS:
@@ -143,6 +147,8 @@ class PathModel:
             timed = model.timed(name)
             if weights.shape != (timed.contexts.shape[1] * timed.width,) or not np.isfinite(weights).all():
                 raise ValueError
-            if name == "full" and [table.shape for table in model.habit] != habit_shapes(len(timed.contexts)):
+            if name == "full" and [table.shape for table in model.heading_model] != habit_shapes(
+                len(timed.contexts)
+            ):
                 raise ValueError
         return model

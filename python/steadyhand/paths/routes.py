@@ -10,7 +10,7 @@ import pandas as pd
 from steadyhand.errors import InputError
 from steadyhand.paths.clocks import OWN
 from steadyhand.paths.dates import DAY
-from steadyhand.paths.habit import NO_HABIT, Memory
+from steadyhand.paths.heading import NO_HEADING_MODEL, Memory
 from steadyhand.paths.layout import Duration, read_duration
 from steadyhand.paths.model import PathModel
 from steadyhand.paths.solver import Journey
@@ -83,16 +83,18 @@ def predict(
     edges = _schedule(model, ends, time)
     if not 0 < routes * edges[-1] <= MOST_POINTS:
         raise InputError(f"--routes is {routes}. For this journey, use 1 to {MOST_POINTS // edges[-1]}.")
-    field, habit = model.planner(use)
+    field, heading_model = model.planner(use)
     moments = _departure(model, depart) + calendar.step * np.arange(edges[-1])
     phases = calendar.phases(moments, _group(model, group)) % len(field.moves)
 
-    exact, rng = habit is NO_HABIT, np.random.default_rng(seed)
+    exact, rng = heading_model is NO_HEADING_MODEL, np.random.default_rng(seed)
     walkers, tally = routes if exact else max(routes, HEAT_ROUTES), (0 * field.rewards, 0 * field.moves)
     memory, legs = Memory.blank(walkers), []
     for i in range(len(ends) - 1):
         journey = Journey(field, ends[i], ends[i + 1], phases[edges[i] : edges[i + 1]])
-        legs.append(journey.travel(walkers, rng, tally if exact else None, habit, memory)[:, bool(i) :])
+        legs.append(
+            journey.travel(walkers, rng, tally if exact else None, heading_model, memory)[:, bool(i) :]
+        )
     cells = np.concatenate(legs, 1)
     if exact:
         heat = tally[0].sum(0)[PAD:-PAD, PAD:-PAD]

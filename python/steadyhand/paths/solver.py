@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from steadyhand.paths import sweeps
-from steadyhand.paths.habit import NO_HABIT, Habit, Memory, walk
+from steadyhand.paths.heading import NO_HEADING_MODEL, HeadingModel, Memory, walk
 from steadyhand.paths.moves import MOVES
 from steadyhand.paths.sweeps import PAD
 
@@ -111,7 +111,7 @@ class Journey:
         routes: int,
         rng: np.random.Generator,
         tally: tuple[np.ndarray, np.ndarray] | None = None,
-        habit: Habit = NO_HABIT,
+        heading_model: HeadingModel = NO_HEADING_MODEL,
         memory: Memory | None = None,
     ) -> np.ndarray:
         """Sampled routes, [routes, T + 1, 2], whose walkers begin with `memory`.
@@ -126,5 +126,13 @@ class Journey:
             if tally:
                 sweeps.forward(*self._arguments(first, end), alpha, first, *tally)
             luck = rng.random((end - first, routes))
-            walk(self.block, self.weights[first:], self.phases[first:], cells[first:], luck, habit, memory)
+            walk(
+                self.block,
+                self.weights[first:],
+                self.phases[first:],
+                cells[first:],
+                luck,
+                heading_model,
+                memory,
+            )
         return cells.transpose(1, 0, 2) - self.shift.astype(np.int32)

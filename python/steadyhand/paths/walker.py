@@ -8,9 +8,9 @@ from scipy.sparse.csgraph import shortest_path
 from torch import Tensor
 from torch.nn.functional import embedding
 
-from steadyhand.core.options import NEVER, Options
+from steadyhand.core.discretized import NEVER, DiscretizedActions
 from steadyhand.core.policy import Policy
-from steadyhand.paths.habit import NONE, RATES, TRUSTS, Habit
+from steadyhand.paths.heading import NONE, RATES, TRUSTS, HeadingModel
 from steadyhand.paths.room import FINE, Room
 from steadyhand.paths.solver import Field
 from steadyhand.paths.sweeps import PAD
@@ -33,7 +33,7 @@ class Controls:
     """Turns strides into actions, through two stick axes or more, or else one group of discrete options."""
 
     def __init__(self, continuous: int, branches: tuple[int, ...]) -> None:
-        self.options, self.axes = Options(continuous, branches), continuous * (continuous >= 2)
+        self.options, self.axes = DiscretizedActions(continuous, branches), continuous * (continuous >= 2)
         self.size = self.axes or self.options.width
 
     def encode(self, action: Tensor) -> Tensor:
@@ -83,7 +83,7 @@ class Walker(Policy):
         effects: np.ndarray,
         room: Room,
         field: Field,
-        habit: Habit,
+        heading_model: HeadingModel,
         tick: float,
         longest: float,
     ) -> None:
@@ -91,7 +91,7 @@ class Walker(Policy):
         self.columns, self.controls, self.room, self.tick = columns, controls, room, tick
         self.effects, self.inverse = _stored(effects), _stored(np.linalg.pinv(effects))
         self.origin = _stored(room.origin)
-        self.trust, self.bias, self.pair, self.turn = map(_stored, habit)
+        self.trust, self.bias, self.pair, self.turn = map(_stored, heading_model)
         beside, rewards = room.beside(), field.rewards[0, PAD:-PAD, PAD:-PAD][room.open]
         weights = room.passable[room.open] * field.moves[0] * rewards[beside]
         matrix = room.matrix(weights).toarray()
@@ -124,7 +124,7 @@ class Walker(Policy):
         return ahead
 
     def logits(self, here: Tensor, distances: Tensor, steps: Tensor, last: Tensor, traces: Tensor) -> Tensor:
-        """Of the nine moves, with `steps` [N, 1] to go. `last` and `traces` are as in `habit.Memory`."""
+        """Of the nine moves, with `steps` [N, 1] to go. `last` and `traces` are as in `heading.Memory`."""
         beside, weights = embedding(here, self.beside), embedding(here, self.weights)
         possible = (weights > 0) & (distances.gather(1, beside) < steps - 0.5)
         chances = (weights * self._ahead(distances, steps - 1).gather(1, beside)).clamp(min=TINY)

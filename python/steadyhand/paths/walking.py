@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from steadyhand.core.play import Play
+from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.errors import InputError
-from steadyhand.paths.habit import Choices, fit_habit
+from steadyhand.paths.heading import Choices, fit_habit
 from steadyhand.paths.moves import Leg
 from steadyhand.paths.newton import descend
 from steadyhand.paths.room import Room, Strides, fit_controls
@@ -55,7 +55,7 @@ def miss(walk: np.ndarray) -> float:
 
 
 class Walking:
-    def __init__(self, settings: Settings, spec: Spec, play: Play, seed: int, source: str) -> None:
+    def __init__(self, settings: Settings, spec: Spec, demos: Demonstrations, seed: int, source: str) -> None:
         torch.manual_seed(seed)  # the policy draws its moves
         self.settings, self.source, self.columns = settings, source, _columns(spec, settings, source)
         self.controls = Controls(spec.continuous, spec.branches)
@@ -65,8 +65,8 @@ class Walking:
                 "ones with at most 12 combinations."
             )
         situation = spec.situation_columns(settings.goal_indices)
-        rows = play.x[:, [situation.index(column) for column in self.columns]].double().numpy()
-        walks = np.split(rows, np.flatnonzero(play.steps == 0)[1:])
+        rows = demos.x[:, [situation.index(column) for column in self.columns]].double().numpy()
+        walks = np.split(rows, np.flatnonzero(demos.steps == 0)[1:])
         self.walks = [walk for walk in walks if np.ptp(walk[:, POSITION], axis=0).any()]
         self.tick = self._check_walks()
         self.change = min(0.5, 1 / (HOLD * float(np.median([len(walk) for walk in self.walks]))))
@@ -169,10 +169,19 @@ class Walking:
         blocked[tuple(np.concatenate([leg.cells for leg in legs]).T)] = False
         timed = Timed(room.features, np.ones(9, bool), np.ones((1, 1)), True, blocked)
         weights = _weights(timed, legs)
-        habit = fit_habit(Choices(legs, timed.policies(weights, legs)), timed.contexts, np.array([PRECISION]))
+        heading_model = fit_habit(
+            Choices(legs, timed.policies(weights, legs)), timed.contexts, np.array([PRECISION])
+        )
         longest = max(rows[:, TIME].max(), *(walk[0, TIME] for walk in self.walks))
         policy = Walker(
-            self.columns[:5], self.controls, effects, room, timed.field(weights), habit, self.tick, longest
+            self.columns[:5],
+            self.controls,
+            effects,
+            room,
+            timed.field(weights),
+            heading_model,
+            self.tick,
+            longest,
         )
         self.fitted = Fitted(room, weights, _held_out(timed, legs), policy)
 

@@ -5,8 +5,8 @@ import copy
 import torch
 from torch import Tensor
 
-from steadyhand.core.options import NEVER, Options, sample
-from steadyhand.core.play import Play
+from steadyhand.core.demonstrations import Demonstrations
+from steadyhand.core.discretized import NEVER, DiscretizedActions, sample
 from steadyhand.nn.optimizer import Optimizer
 from steadyhand.people.person import Person
 from steadyhand.people.soft_value import mlp
@@ -17,17 +17,17 @@ UPDATES, BATCH, RATE, CHECK_EVERY = 1500, 256, 3e-3, 50
 class Clone(Person):
     """A small classifier over the options, kept as it was when it best explained held-out play."""
 
-    def __init__(self, play: Play, options: Options) -> None:
+    def __init__(self, demos: Demonstrations, options: DiscretizedActions) -> None:
         self.options = options
-        self.middle, self.spread = play.x.mean(0), play.x.std(0).clamp(min=1e-3)
-        self.network = mlp(play.x.shape[1], 64, 2, options.valid.numel())
-        pressed = options.nearest(play.inputs)
+        self.middle, self.spread = demos.x.mean(0), demos.x.std(0).clamp(min=1e-3)
+        self.network = mlp(demos.x.shape[1], 64, 2, options.valid.numel())
+        pressed = options.nearest(demos.inputs)
 
         def surprise(rows: Tensor) -> Tensor:
-            logits = torch.where(options.valid, self.logits(play.x[rows]), NEVER)
+            logits = torch.where(options.valid, self.logits(demos.x[rows]), NEVER)
             return -logits.log_softmax(-1).gather(-1, pressed[rows, :, None]).sum((1, 2)).mean()
 
-        train, test = (~play.held_out).nonzero()[:, 0], play.held_out.nonzero()[:, 0]
+        train, test = (~demos.held_out).nonzero()[:, 0], demos.held_out.nonzero()[:, 0]
         optimizer, best, self.held_out_nll = Optimizer(self.network.parameters()), self.network, torch.inf
         for update in range(UPDATES):
             optimizer.step(

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from steadyhand.core.options import NEVER, sample
+from steadyhand.core.discretized import NEVER, sample
 from steadyhand.core.spec import Spec
+from steadyhand.people.factory import Factory, Setting
 from steadyhand.people.person import Person
-from steadyhand.people.role import Role, Setting
 
 LAG, NOISE = Setting(0.85, 0, 1), Setting(0.3, 0, 1)
 
@@ -56,8 +56,8 @@ def flaw(
     return torch.where((stuck < lag)[:, None], last, pressed)
 
 
-def flawed_roles(expert: Callable[[], Person], spec: Spec) -> dict[str, Role]:
+def flawed_roles(expert: Callable[[], Person], spec: Spec) -> dict[str, Factory]:
     return {
-        "laggy": Role({"p": LAG}, lambda values: Flawed(expert(), spec, lag=values["p"])),
-        "noisy": Role({"p": NOISE}, lambda values: Flawed(expert(), spec, noise=values["p"])),
+        "laggy": Factory({"p": LAG}, lambda values: Flawed(expert(), spec, lag=values["p"])),
+        "noisy": Factory({"p": NOISE}, lambda values: Flawed(expert(), spec, noise=values["p"])),
     }

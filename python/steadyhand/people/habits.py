@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from steadyhand.core.play import Play
+from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.spec import CHANGED
 from steadyhand.people.learned import PlayerPolicy
 from steadyhand.people.limits import MOST_TREMOR, TEMPOS, Traits
@@ -42,15 +42,15 @@ class Habits:
 
 
 @torch.no_grad()
-def fit_habits(play: Play, policy: PlayerPolicy) -> Habits:
+def fit_habits(demos: Demonstrations, policy: PlayerPolicy) -> Habits:
     """Their delay is the age of the situation that best predicts their input.
 
     The prediction is a ridge regression on their own last input, and on random features of that situation
     and of what the learned player would do in it.
     """
-    play, sticks = play.thinned(MOST_DECISIONS), policy.spec.continuous
-    x, inputs = policy.scaler(play.x), policy.encode(play.inputs)
-    last = inputs[play.seen_rows(1)] * (play.steps > 0)[:, None]
+    demos, sticks = demos.thinned(MOST_DECISIONS), policy.spec.continuous
+    x, inputs = policy.scaler(demos.x), policy.encode(demos.inputs)
+    last = inputs[demos.seen_rows(1)] * (demos.steps > 0)[:, None]
     features = policy.features(x, torch.zeros_like(last), policy.wishes.plain(len(x)))
     advice = policy.actor(features, torch.zeros(len(x), policy.memory_size))[0]
     seen = torch.cat([x[:, policy.wishes.columns], x[:, policy.state_size :], advice.tanh()], 1)
@@ -58,18 +58,18 @@ def fit_habits(play: Play, policy: PlayerPolicy) -> Habits:
     seen = torch.cat([seen, (seen @ weights[1:] / seen.shape[1] ** 0.5 + weights[0]).relu()], 1)
 
     def predicted(delay: int) -> Tensor:
-        known = torch.cat([seen[play.seen_rows(delay)], last, torch.ones(len(x), 1)], 1).double()
+        known = torch.cat([seen[demos.seen_rows(delay)], last, torch.ones(len(x), 1)], 1).double()
         gram = known.T @ known + RIDGE * torch.eye(known.shape[1])
         return (known @ torch.linalg.solve(gram, known.T @ inputs.double())).float()
 
     delay = min(range(TEMPOS[1] + 1), key=lambda d: (predicted(d) - inputs).square().sum().item())
     guess, axes = predicted(delay), policy.actor.axes
-    errors = (axes.best(guess, torch.ones_like(play.masks)) - play.inputs).abs()
+    errors = (axes.best(guess, torch.ones_like(demos.masks)) - demos.inputs).abs()
     noise = torch.cat([errors[:, :sticks].square().mean(0).sqrt(), (errors[:, sticks:] > 0).float().mean(0)])
-    changes = ((inputs - last).abs() > CHANGED).any(1) | (play.steps == 0)
+    changes = ((inputs - last).abs() > CHANGED).any(1) | (demos.steps == 0)
     runs = changes.nonzero()[:, 0].diff(append=torch.tensor([len(x)]))
     theirs, advised = (
-        (keys[:, sticks:] != 0).sum(0) + 1 for keys in (play.inputs, axes.best(advice, play.masks))
+        (keys[:, sticks:] != 0).sum(0) + 1 for keys in (demos.inputs, axes.best(advice, demos.masks))
     )
     use = [round(share, 3) for share in (theirs / advised).tolist()]
     return Habits(delay, float(runs.median()), round(noise.mean().item(), 3), use)

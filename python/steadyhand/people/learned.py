@@ -9,8 +9,8 @@ from steadyhand.core.encoding import ActionEncoder, products, products_size
 from steadyhand.core.spec import Spec
 from steadyhand.core.stream import Transitions
 from steadyhand.nn.axes import Axes
-from steadyhand.nn.brain import Scaler
-from steadyhand.nn.ppo import Actor
+from steadyhand.nn.normalizer import Normalizer
+from steadyhand.nn.ppo import PolicyNetwork
 from steadyhand.nn.settings import PPOSettings
 from steadyhand.people.person import Person
 from steadyhand.people.wishes import Wishes
@@ -39,12 +39,15 @@ class PlayerPolicy(nn.Module):
         super().__init__()
         self.columns, state_size, situation_size = torch.tensor(state + goal), len(state), len(state + goal)
         self.spec, self.state_size, self.goal_size = spec, state_size, situation_size - state_size
-        self.scaler, self.encode = Scaler(situation_size), ActionEncoder(spec)
+        self.scaler, self.encode = Normalizer(situation_size), ActionEncoder(spec)
         self.wishes = Wishes(state_size, spec.continuous, self.encode.size, self.goal_size > 0)
         self.inputs = situation_size + self.encode.size + self.wishes.size + self.wishes.count
         self.inputs += products_size(state_size, self.goal_size)
         axes = Axes(spec, range(spec.action_size), FIRST_LOG_SPREAD)
-        self.actor, self.memory_size = Actor(self.inputs, axes, settings, False), settings.network.memory_size
+        self.actor, self.memory_size = (
+            PolicyNetwork(self.inputs, axes, settings, False),
+            settings.network.memory_size,
+        )
         self.register_buffer("unit", torch.zeros(()))
         self.register_buffer("tempo", torch.tensor(USUAL_TEMPO))
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from steadyhand.core.delay import delayed
-from steadyhand.core.options import NEVER, sample
+from steadyhand.core.discretized import NEVER, sample
 from steadyhand.people.soft_value import SoftValue
 from steadyhand.scenes.controls import Swap, swapped
 

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from steadyhand.core.reports import Reports
+from steadyhand.core.steps import Steps
 from steadyhand.people.person import Person
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.simulation import Simulation
@@ -16,17 +16,17 @@ class Piloted(Simulation):
         super().__init__(scene, agents)
         self.person, self.lag = person, torch.zeros(agents, person.memory_size(len(self.columns)))
 
-    def reset(self, seed: int) -> Reports:
+    def reset(self, seed: int) -> Steps:
         self.whims = torch.Generator().manual_seed(seed + 1)
         return self._steer(super().reset(seed))
 
-    def step(self, actions: np.ndarray) -> Reports:
+    def step(self, actions: np.ndarray) -> Steps:
         return self._steer(super().step(actions))
 
-    def _steer(self, reports: Reports) -> Reports:
+    def _steer(self, steps: Steps) -> Steps:
         masks = torch.ones(self.agents, sum(self.spec.branches))
         pressed, self.lag = self.person.act(
             self.scene.situation(self.x), masks, self.lag, self.steps == 0, self.whims
         )
-        reports.observations[-self.agents :, self.spec.pilot_columns()[:-2]] = pressed.numpy()
-        return reports
+        steps.observations[-self.agents :, self.spec.pilot_columns()[:-2]] = pressed.numpy()
+        return steps

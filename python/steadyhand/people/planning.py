@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
+from steadyhand.people.factory import Factory, Setting
 from steadyhand.people.person import SoftOptimal
 from steadyhand.people.planner import shipped_planner
-from steadyhand.people.role import Role, Setting
 from steadyhand.scenes.scale import scale_of
 from steadyhand.scenes.scene import Scene
 
@@ -22,7 +22,7 @@ def believed(scene: Scene, values: dict[str, float]) -> Tensor:
     return torch.tensor([values.get(key, 1.0) for key in scene.physics])
 
 
-def planning_roles(scene: Scene, misguided: dict[str, float]) -> dict[str, Role]:
+def planning_roles(scene: Scene, misguided: dict[str, float]) -> dict[str, Factory]:
     """`misguided` is that person's belief when no physics value is given."""
 
     def make(values: dict[str, float]) -> SoftOptimal:
@@ -30,6 +30,6 @@ def planning_roles(scene: Scene, misguided: dict[str, float]) -> dict[str, Role]
         return SoftOptimal(shipped_planner(scene.name), physics, values["noise"], delay=delay)
 
     return {
-        "expert": Role({"noise": NOISE}, make),
-        "misguided": Role({**physics_settings(scene), "noise": NOISE, "delay": DELAY}, make, misguided),
+        "expert": Factory({"noise": NOISE}, make),
+        "misguided": Factory({**physics_settings(scene), "noise": NOISE, "delay": DELAY}, make, misguided),
     }

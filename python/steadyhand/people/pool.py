@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from steadyhand.core.options import Options, sample
+from steadyhand.core.discretized import DiscretizedActions, sample
 from steadyhand.core.spec import MAX_AGENTS
 from steadyhand.core.stock import Stock
 from steadyhand.core.stream import Decisions
@@ -49,7 +49,7 @@ class PlayerPool:
         self.watched = False  # while it is, more players are flawless and nobody makes a detour
         spec, size = policy.spec, len(policy.scaler.mean)
         self.limits = Limits(spec, policy.state_size, size, policy.tempo.item())
-        self.options = Options(spec.continuous, spec.branches)
+        self.options = DiscretizedActions(spec.continuous, spec.branches)
         self.newcomers, self.wishes = Stock(self._draw_players), Stock(self._draw_wishes)
         self.seated, self.satisfied = torch.zeros(2, MAX_AGENTS, dtype=torch.bool)
         self.z = policy.wishes.plain(MAX_AGENTS)

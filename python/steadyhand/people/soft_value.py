@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from steadyhand.core.options import NEVER, Options
+from steadyhand.core.discretized import NEVER, DiscretizedActions
 from steadyhand.scenes.world import World
 
 
@@ -13,7 +13,7 @@ def mlp(inputs: int, hidden: int, layers: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(*body, nn.Linear(sizes[-1], outputs))
 
 
-def soft_maximum(q: Tensor, options: Options) -> Tensor:
+def soft_maximum(q: Tensor, options: DiscretizedActions) -> Tensor:
     """V = log meanₐ exp Qₐ, both in units of τ, summed over groups as advantages.  [..., G, K] -> [...].
 
     The mean, where the paper has a sum, keeps the entropy bonus from paying for a longer episode.

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from steadyhand.core.options import Options
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.spec import Spec
 from steadyhand.people.flawed import random_actions
 from steadyhand.people.person import Person
@@ -15,7 +15,7 @@ MOST_TREMOR = 0.5  # of a stick's reach
 MISTAKES = (0.3, 0.9)  # of a muddled person's decisions
 
 
-def unmasked(options: Options, pressed: Tensor, mask: Tensor) -> Tensor:
+def unmasked(options: DiscretizedActions, pressed: Tensor, mask: Tensor) -> Tensor:
     """The input, with each masked key let go.  [N, A], [N, Σ branches] -> [N, A]."""
     if mask.all():
         return pressed
@@ -33,7 +33,7 @@ class Struggling(Person):
 
     def __init__(self, expert: Person, spec: Spec, time_scale: float = 1.0, muddled: bool = False) -> None:
         self.expert, self.spec, self.time_scale, self.muddled = expert, spec, time_scale, muddled
-        self.options, self.action_size = Options(spec.continuous, spec.branches), spec.action_size
+        self.options, self.action_size = DiscretizedActions(spec.continuous, spec.branches), spec.action_size
         self.depth = round(LATENESS[1] * time_scale) + 1
         # Memory: the limits, the wait for the next choice, what is left of a lapse, the recent choices.
         self.parts = [5, 1, 1, self.depth * spec.action_size]
@@ -88,7 +88,11 @@ class Holding(Person):
     """Holds one action at one value, and touches nothing else. At 0 their hands are off."""
 
     def __init__(self, spec: Spec, action: int = 0, value: float = 0.0) -> None:
-        self.options, self.action, self.value = Options(spec.continuous, spec.branches), action, value
+        self.options, self.action, self.value = (
+            DiscretizedActions(spec.continuous, spec.branches),
+            action,
+            value,
+        )
         self.input = value * torch.eye(spec.action_size)[action]
         self.on_stick = action < spec.continuous
         what = f"continuous action {action}" if self.on_stick else f"branch {action - spec.continuous}"

@@ -8,7 +8,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from steadyhand.core.options import sample
+from steadyhand.core.discretized import sample
 from steadyhand.nn.optimizer import Optimizer
 from steadyhand.people.soft_value import SoftValue, soft_maximum
 from steadyhand.scenes.scale import Scale, scale_of

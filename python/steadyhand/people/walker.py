@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from steadyhand.core.options import sample
+from steadyhand.core.discretized import sample
 from steadyhand.people.person import Person
 from steadyhand.people.tabular import Problem
 from steadyhand.scenes.gridworld import CELLS, MOVES, Gridworld, cell

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from steadyhand.core.reports import Reports
 from steadyhand.core.spec import DEFAULT_ASSISTANCE
-from steadyhand.core.stream import Decisions, Steering, Transitions, refuse_nan
+from steadyhand.core.steps import Steps
+from steadyhand.core.stream import Actor, Decisions, Transitions, refuse_nan
 from steadyhand.errors import InputError
 from steadyhand.scenes.scene import Scene
 
@@ -16,7 +16,7 @@ STARTS_AT_ONCE = 1024
 
 
 class Simulation:
-    """A Stage. The k-th episode of a seed has the same start, whoever plays and however many agents.
+    """A VectorEnv. The k-th episode of a seed has the same start, whoever plays and however many agents.
 
     It lives on torch's default device. `play` keeps everything there; `step` is for the wire.
     """
@@ -44,27 +44,27 @@ class Simulation:
         self.x, self.seen = (part.clone() for part in self._starts(self.agents))
         self.steps, self.returns = torch.zeros_like(self.slots), torch.zeros(self.agents)
 
-    def play(self, steering: Steering) -> list[tuple[float, int]]:
+    def play(self, actor: Actor) -> list[tuple[float, int]]:
         """One decision for everyone. Gives the return and the length of each episode that it ends."""
-        actions = steering.act(Decisions(self.slots, self.steps, self.seen, self.masks))
+        actions = actor.act(Decisions(self.slots, self.steps, self.seen, self.masks))
         transitions, ended = self.advance(actions)
         if not math.isfinite(transitions.after.sum() + transitions.rewards.sum()):
             refuse_nan(self.spec, transitions.after.cpu().numpy(), transitions.rewards.cpu().numpy())
-        steering.observe(transitions)
+        actor.observe(transitions)
         return ended
 
-    def reset(self, seed: int) -> Reports:
+    def reset(self, seed: int) -> Steps:
         self.begin(seed)
         return self._decisions(np.zeros(self.agents, np.float32))
 
-    def step(self, actions: np.ndarray) -> Reports:
+    def step(self, actions: np.ndarray) -> Steps:
         news, _ = self.advance(torch.from_numpy(actions))
         rows, rewards = np.flatnonzero(news.terminated | news.truncated), news.rewards.numpy().copy()
         if not len(rows):
             return self._decisions(rewards)
         parts = (part.numpy()[rows] for part in (news.after, news.rewards, news.terminated, news.truncated))
-        ends, rewards[rows] = Reports(rows, *parts, masks=self.masks.numpy()[rows] > 0), 0.0  # type: ignore[misc]
-        return Reports.joined([ends, self._decisions(rewards)])
+        ends, rewards[rows] = Steps(rows, *parts, masks=self.masks.numpy()[rows] > 0), 0.0  # type: ignore[misc]
+        return Steps.joined([ends, self._decisions(rewards)])
 
     def advance(self, actions: Tensor) -> tuple[Transitions, list[tuple[float, int]]]:
         self.x, rewards, terminated = self.scene.step(self.x, actions, self.physics)
@@ -100,6 +100,6 @@ class Simulation:
             situation = situation.roll(self.goal_size, 1)
         return torch.cat([situation, self.pilots[first].expand(len(x), -1)], 1)
 
-    def _decisions(self, rewards: np.ndarray) -> Reports:
+    def _decisions(self, rewards: np.ndarray) -> Steps:
         no = np.zeros(self.agents, bool)
-        return Reports(self.slots.numpy(), self.seen.numpy().copy(), rewards, no, no, self.masks.numpy() > 0)
+        return Steps(self.slots.numpy(), self.seen.numpy().copy(), rewards, no, no, self.masks.numpy() > 0)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor, nn
 
-from steadyhand.core.options import Options
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.scenes.scale import Scale, scale_of
 from steadyhand.scenes.scene import GoalScene, Outcome
 
@@ -15,7 +15,7 @@ class World(nn.Module, ABC):
 
     physics: tuple[str, ...]
     scale = Scale()  # of the physics values
-    options: Options
+    options: DiscretizedActions
     state_size: int
     feature_size: int
     goals: Tensor  # [goals, D − state_size]
@@ -43,7 +43,7 @@ class KnownWorld(World):
     def __init__(self, scene: GoalScene) -> None:
         super().__init__()
         self.scene, self.physics, self.temperature = scene, scene.physics, scene.temperature
-        self.options = Options(scene.spec.continuous, scene.spec.branches)
+        self.options = DiscretizedActions(scene.spec.continuous, scene.spec.branches)
         self.scale, self.state_size = scale_of(scene), len(scene.labels)
         x = scene.anywhere(256, torch.Generator().manual_seed(0))
         self.feature_size = scene.features(x).shape[-1]

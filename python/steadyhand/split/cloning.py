@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from steadyhand.core.play import Play
-from steadyhand.nn.brain import Scaler
+from steadyhand.core.demonstrations import Demonstrations
+from steadyhand.nn.normalizer import Normalizer
 from steadyhand.nn.optimizer import Adam
-from steadyhand.nn.ppo import Actor
+from steadyhand.nn.ppo import PolicyNetwork
 from steadyhand.nn.sequences import Batch, Sequences, shuffled_rows
 
 MOST_DECISIONS = 200_000
@@ -21,17 +21,22 @@ FEWEST_UPDATES, MOST_UPDATES = 1000, 4000
 class Cloning:
     """Trains `actor` on three quarters of the play, and keeps the weights that best explained the rest."""
 
-    def __init__(self, actor: Actor, play: Play) -> None:
-        play, self.actor, self.axes, self.brain = play.thinned(MOST_DECISIONS), actor, actor.axes, actor.brain
-        x, self.held_out = play.x, play.held_out
-        assert isinstance(actor.scaler, Scaler)
+    def __init__(self, actor: PolicyNetwork, demos: Demonstrations) -> None:
+        demos, self.actor, self.axes, self.brain = (
+            demos.thinned(MOST_DECISIONS),
+            actor,
+            actor.axes,
+            actor.brain,
+        )
+        x, self.held_out = demos.x, demos.held_out
+        assert isinstance(actor.scaler, Normalizer)
         actor.scaler.update(x)
-        self.x, self.inputs, self.masks = actor.scaler(x), play.inputs[:, self.axes.indices], play.masks
-        self.units = Scaler(self.axes.continuous)
+        self.x, self.inputs, self.masks = actor.scaler(x), demos.inputs[:, self.axes.indices], demos.masks
+        self.units = Normalizer(self.axes.continuous)
         self.units.update(self.inputs[:, : self.axes.continuous])
         self.sticks = (self.inputs[:, : self.axes.continuous] - self.units.mean) / self.units.spread
         self.memories = x.new_zeros(len(x), self.brain.memory_size)
-        self.sequences = Sequences(play.steps == 0, self.brain.sequence_length) if self.brain.lstm else None
+        self.sequences = Sequences(demos.steps == 0, self.brain.sequence_length) if self.brain.lstm else None
 
     def fit(self) -> list[dict[str, float]]:
         """Gives each axis's held-out score."""

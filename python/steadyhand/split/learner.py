@@ -7,11 +7,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from steadyhand.core.play import Play
+from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.nn.axes import Axes
-from steadyhand.nn.ppo import PPO, Actor
+from steadyhand.nn.ppo import PPO, PolicyNetwork
 from steadyhand.nn.rollout import Rollout
 from steadyhand.split.cloning import Cloning
 from steadyhand.split.policy import SplitPolicy
@@ -26,33 +26,39 @@ class SplitPPO:
     """Steers the live scene while it learns. Both brains read `columns`, and `play.x` holds just those."""
 
     def __init__(
-        self, settings: Settings, spec: Spec, columns: list[int], play: Play | None, seed: int
+        self, settings: Settings, spec: Spec, columns: list[int], demos: Demonstrations | None, seed: int
     ) -> None:
         torch.manual_seed(seed)
-        self.settings, self.spec, self.columns, self.play = settings, spec, columns, play
+        self.settings, self.spec, self.columns, self.demos = settings, spec, columns, demos
         self.picks, memory_size = torch.tensor(columns), settings.network.memory_size
         own = [axis for axis in range(spec.action_size) if axis not in settings.cloned_actions]
         axes = Axes(spec, own, settings.initial_log_std)
         self.ppo = (
-            PPO(Actor(len(columns), axes, settings, settings.network.normalize), len(columns), settings)
+            PPO(
+                PolicyNetwork(len(columns), axes, settings, settings.network.normalize),
+                len(columns),
+                settings,
+            )
             if own
             else None
         )
         self.clone = (
-            Actor(len(columns), Axes(spec, settings.cloned_actions), settings, True) if play else None
+            PolicyNetwork(len(columns), Axes(spec, settings.cloned_actions), settings, True)
+            if demos
+            else None
         )
         self.rollout = Rollout(settings.buffer_size, len(columns), sum(spec.branches), axes, memory_size)
         self.memory, self.clone_memory = torch.zeros(2, MAX_AGENTS, memory_size)
         self.scores: list[dict[str, float]] = []  # of the clone's axes, once it has been trained
         self.history: list[list[float]] = []  # step, then steps, reward and terminations since the last row
-        self.seen = torch.zeros(1, len(columns)) if play is None else play.x  # some real observations
+        self.seen = torch.zeros(1, len(columns)) if demos is None else demos.x  # some real observations
         self.step, self.finished = 0, False
 
-    def cloned(self) -> Actor | None:
-        if self.clone and self.play and not self.scores:
-            log.info("Cloning actions %s from %d decisions.", self.clone.axes.indices, len(self.play))
+    def cloned(self) -> PolicyNetwork | None:
+        if self.clone and self.demos and not self.scores:
+            log.info("Cloning actions %s from %d decisions.", self.clone.axes.indices, len(self.demos))
             with torch.enable_grad():
-                self.scores = Cloning(self.clone, self.play).fit()
+                self.scores = Cloning(self.clone, self.demos).fit()
         return self.clone
 
     @torch.no_grad()

@@ -5,13 +5,15 @@ from torch import Tensor
 
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
-from steadyhand.nn.ppo import Actor
+from steadyhand.nn.ppo import PolicyNetwork
 
 
 class SplitPolicy(Policy):
     """From assistance 0 to 0.5, PPO's axes pass from the person to the model; then the cloned ones do."""
 
-    def __init__(self, spec: Spec, columns: list[int], learned: Actor | None, cloned: Actor | None) -> None:
+    def __init__(
+        self, spec: Spec, columns: list[int], learned: PolicyNetwork | None, cloned: PolicyNetwork | None
+    ) -> None:
         super().__init__()
         self.learned, self.cloned = learned, cloned
         self.actors = [actor for actor in (learned, cloned) if actor]

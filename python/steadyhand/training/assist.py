@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from steadyhand.assist.pipeline import Assist
-from steadyhand.bridge.demonstrations import as_play
+from steadyhand.bridge.demonstrations import as_demonstrations
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
@@ -31,9 +31,9 @@ class Training(AssistantJob):
             raise InputError(
                 f"max_correction bounds continuous actions, and {spec.behavior} has none. Remove it."
             )
-        play = as_play(plan.recordings, spec, settings.goal_indices) if plan.recordings else None
+        demos = as_demonstrations(plan.recordings, spec, settings.goal_indices) if plan.recordings else None
         person = believer(Path(settings.belief), settings, spec) if settings.belief else None
-        self.learner = Assist(settings, spec, play, person, plan.seed)
+        self.learner = Assist(settings, spec, demos, person, plan.seed)
 
     def identity(self) -> dict[str, Any]:
         network = asdict(self.plan.settings.network)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from steadyhand.bridge.demonstrations import as_play
+from steadyhand.bridge.demonstrations import as_demonstrations
 from steadyhand.copilot.learner import Copilot
 from steadyhand.copilot.live import LiveCopilot
 from steadyhand.core.policy import Policy
@@ -27,7 +27,7 @@ class Training(AssistantJob):
             pilots, cloned, recorded = Pilots(settings, spec, plan.seed), None, None
             if plan.recordings:
                 cloned = clone(plan.recordings, spec, plan.seed, settings.goal_indices)
-                recorded = as_play(plan.recordings, spec, settings.goal_indices).returns
+                recorded = as_demonstrations(plan.recordings, spec, settings.goal_indices).returns
             self.learner = Copilot(settings, spec, pilots, cloned, plan.seed, recorded)
         elif plan.resume or plan.init_path:
             self.learner = LiveCopilot(settings, spec, plan.seed)

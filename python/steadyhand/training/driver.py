@@ -41,7 +41,7 @@ log = logging.getLogger(__name__)
 
 def _goes_on(run: Run) -> bool:
     """In process nobody can stop the scene, so inference ends at max_steps too."""
-    return run.step < run.plan.settings.max_steps if run.plan.inference else not run.steering.finished
+    return run.step < run.plan.settings.max_steps if run.plan.inference else not run.actor.finished
 
 
 class Driver:
@@ -67,7 +67,7 @@ class Driver:
 
     @property
     def finished(self) -> bool:
-        return bool(self.runs) and all(run.steering.finished for run in self.runs.values())
+        return bool(self.runs) and all(run.actor.finished for run in self.runs.values())
 
     def train(
         self,
@@ -139,21 +139,23 @@ class Driver:
         while _goes_on(run):
             if reset:
                 simulation.begin(next(seeds))
-            run.stream.ended += simulation.play(run.steering)
+            run.stream.ended += simulation.play(run.actor)
             news, reset = self._advance()
             configure([simulation], news)
 
     def _in_gymnasium(self, name: str, agents: int, most_copies: int) -> None:
         """The environment takes the name of the config's behavior."""
-        from steadyhand.bridge.gym import GymStage, make_vector_env
+        from steadyhand.bridge.gym import GymEnv, make_vector_env
 
         if len(self.plans) > 1:
             raise InputError(f"--gym trains one behavior, but the config has {', '.join(self.plans)}.")
-        with closing(GymStage(make_vector_env(name, agents, most_copies), next(iter(self.plans)))) as stage:
-            configure([stage], self._side_channel())
-            run, reports = self._start(stage.spec), stage.reset(self.seed)
+        with closing(
+            GymEnv(make_vector_env(name, agents, most_copies), next(iter(self.plans)))
+        ) as vector_env:
+            configure([vector_env], self._side_channel())
+            run, steps = self._start(vector_env.spec), vector_env.reset(self.seed)
             while _goes_on(run):
-                reports = stage.step(run.stream.step(reports))
+                steps = vector_env.step(run.stream.step(steps))
                 self._advance()
 
     def _over_the_wire(self, scenes: list[Connection]) -> None:
@@ -193,9 +195,9 @@ class Driver:
 
     def _answer(self, worker: int, scene: Connection) -> dict[str, np.ndarray]:
         actions = {}
-        for name, reports in scene.receive().items():
+        for name, steps in scene.receive().items():
             run = self.runs.get(scene.specs[name].behavior) or self._start(scene.specs[name])
-            actions[name] = run.stream.step(replace(reports, agents=reports.agents + (worker << 32)))
+            actions[name] = run.stream.step(replace(steps, agents=steps.agents + (worker << 32)))
         self.channels.process_side_channel_message(scene.side_channel)
         for name, values in self.stats.get_and_reset_stats().items():
             for run in self.runs.values():

@@ -130,28 +130,28 @@ def evaluate_gym(
     model: Model, name: str, person: str | None, episodes: int, seed: int, assistance: float
 ) -> Figures:
     """On a Gymnasium environment: alone, then assisted from the same seed."""
-    from steadyhand.bridge.gym import GymStage, make_vector_env
+    from steadyhand.bridge.gym import GymEnv, make_vector_env
 
     figures = {}
-    with closing(GymStage(make_vector_env(name, min(episodes, GYM_AGENTS)), name)) as stage:
-        spec, stage.counted = stage.spec, episodes
+    with closing(GymEnv(make_vector_env(name, min(episodes, GYM_AGENTS)), name)) as vector_env:
+        spec, vector_env.counted = vector_env.spec, episodes
         arms = _arms(model, spec, name, bool(person), assistance)
         script = import_callable(person) if person and names_callable(person) else None
         who: Person
         if script and plays_all_agents(script):
             who, columns = AtTheControls(), spec.pilot_columns()[:-2]
         elif script:
-            encode = partial(stage.actions.rows, count=1)
-            who = Scripted(script, spec, stage.observations.one, lambda actions: encode(actions[0]))
+            encode = partial(vector_env.actions.rows, count=1)
+            who = Scripted(script, spec, vector_env.observations.one, lambda actions: encode(actions[0]))
             columns = spec.situation_columns()
         else:
             who, columns = _person_in_own_scene(person, model, spec, seed)
         for arm in arms:
-            stage.player = script(envs=stage.envs) if script and plays_all_agents(script) else None
+            vector_env.player = script(envs=vector_env.envs) if script and plays_all_agents(script) else None
             trial = Trial(spec, columns, who, [arm], episodes, seed)
             with _progress(trial) as show:
-                play_out(stage, trial, seed, show)
-            stats = {key: fmean(values.values()) for key, values in stage.stats.items() if values}
+                play_out(vector_env, trial, seed, show)
+            stats = {key: fmean(values.values()) for key, values in vector_env.stats.items() if values}
             figures[arm.name] = _figures(arm.name, trial.scores()[0], None, stats)
     return figures
 
@@ -172,7 +172,7 @@ def evaluate_live(
     engine.set_configuration_parameters(time_scale=time_scale, target_frame_rate=-1, capture_frame_rate=60)
     connection.greet(seed)
     connection.send(None, bytes(channels.generate_side_channel_messages()))
-    reports, figures = connection.receive(), Figures()
+    steps, figures = connection.receive(), Figures()
     if len(behaviors := {spec.behavior for spec in connection.specs.values()}) != 1:
         raise InputError(
             f"The scene asks for decisions for {', '.join(sorted(behaviors)) or 'no behavior'}. "
@@ -184,13 +184,13 @@ def evaluate_live(
     for arm in arms:
         if figures:
             connection.send(None)
-            reports = connection.receive()
+            steps = connection.receive()
         trial = Trial(spec, columns, who, [arm], episodes, seed, spares=4 * MAX_AGENTS)
         stream = Stream(spec, trial)
         with _progress(trial) as show:
             while not trial.finished:
-                connection.send({name: stream.step(some) for name, some in reports.items()})
-                reports = connection.receive()
+                connection.send({name: stream.step(some) for name, some in steps.items()})
+                steps = connection.receive()
                 channels.process_side_channel_message(connection.side_channel)
                 show()
         played = max(episodes, len(stream.ended))

@@ -8,7 +8,7 @@ import torch
 from steadyhand.beliefs.grid_learner import GridSoftQ
 from steadyhand.beliefs.learner import InverseSoftQ
 from steadyhand.beliefs.online import OnlineSoftQ
-from steadyhand.bridge.demonstrations import as_play
+from steadyhand.bridge.demonstrations import as_demonstrations
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
 from steadyhand.errors import InputError
@@ -33,8 +33,8 @@ class Training(AssistantJob):
         if settings.calibrate == "online":
             self.learner = OnlineSoftQ(settings, spec, plan.seed)
         else:
-            play = as_play(plan.recordings, spec, settings.goal_indices)
-            self.learner = (GridSoftQ if settings.tabular else InverseSoftQ)(settings, spec, play, plan.seed)
+            demos = as_demonstrations(plan.recordings, spec, settings.goal_indices)
+            self.learner = (GridSoftQ if settings.tabular else InverseSoftQ)(settings, spec, demos, plan.seed)
 
     def load(self, state: dict[str, Any]) -> None:
         self.learner.load(state, self.plan.resume)
@@ -59,13 +59,13 @@ class Training(AssistantJob):
                 or [torch.zeros(1, self.spec.observation_size)]
             )
             return seen[stretches(len(seen))].numpy()
-        play = self.learner.play
-        rows = stretches(len(play))
+        demos = self.learner.demos
+        rows = stretches(len(demos))
         observations = np.zeros((*rows.shape, self.spec.observation_size), np.float32)
-        observations[..., self.learner.columns] = play.x[rows]
+        observations[..., self.learner.columns] = demos.x[rows]
         *inputs, assistance, first = self.spec.pilot_columns()
-        observations[..., inputs], observations[..., assistance] = play.inputs[rows], DEFAULT_ASSISTANCE
-        observations[..., first] = play.steps[rows] == 0
+        observations[..., inputs], observations[..., assistance] = demos.inputs[rows], DEFAULT_ASSISTANCE
+        observations[..., first] = demos.steps[rows] == 0
         return observations
 
     def interrupt(self) -> bool:

@@ -13,8 +13,8 @@ import torch
 from steadyhand.bridge.recording import Recording
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
-from steadyhand.core.stream import Steering
-from steadyhand.nn.brain import Scaler
+from steadyhand.core.stream import Actor
+from steadyhand.nn.normalizer import Normalizer
 from steadyhand.people.flawed import random_actions
 
 BELIEF, SUMMARY, REPORT = "belief.json", "summary.json", "report.html"
@@ -42,7 +42,7 @@ class Plan:
         return import_module(f"{__package__}.{self.trainer_type}").Training
 
 
-class Learner(Steering, Protocol):
+class Learner(Actor, Protocol):
     step: int  # decisions so far
 
     def learn(self) -> dict[str, float]:
@@ -69,7 +69,7 @@ def stretches(rows: int) -> np.ndarray:
     return (np.arange(24)[:, None] + np.arange(16) * rows // 16) % rows
 
 
-def made_up_observations(spec: Spec, columns: list[int], scaler: Scaler) -> np.ndarray:
+def made_up_observations(spec: Spec, columns: list[int], scaler: Normalizer) -> np.ndarray:
     """Usual situations in `columns`, with random inputs, on which to check an export: [24, 16, D]."""
     generator, observations = torch.Generator().manual_seed(0), torch.zeros(24 * 16, spec.observation_size)
     usual = scaler.mean + 0.5 * scaler.spread * torch.randn(24 * 16, len(scaler.mean), generator=generator)

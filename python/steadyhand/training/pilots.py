@@ -7,17 +7,17 @@ import torch
 
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.learned_world import LearnedWorld
-from steadyhand.bridge.demonstrations import as_play, load_recordings
+from steadyhand.bridge.demonstrations import as_demonstrations, load_recordings
 from steadyhand.bridge.recording import Recording
 from steadyhand.copilot.bundled import BundledScene
 from steadyhand.copilot.crew import LearnedExpert
 from steadyhand.copilot.learner import EXPERT
 from steadyhand.copilot.mind import Mind
 from steadyhand.copilot.settings import ANY, MOST_PILOTS, Settings
-from steadyhand.core.options import Options
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
-from steadyhand.nn.settings import Network, PPOSettings
+from steadyhand.nn.settings import NetworkSettings, PPOSettings
 from steadyhand.people.clone import Clone
 from steadyhand.people.learned import LearnedPlayer, PlayerPolicy
 from steadyhand.people.named import named_person, roles
@@ -34,7 +34,9 @@ BELIEVER = "believer"
 
 def clone(recordings: list[Recording], spec: Spec, seed: int, goal_indices: Sequence[int] = ()) -> Clone:
     torch.manual_seed(seed)
-    return Clone(as_play(recordings, spec, goal_indices), Options(spec.continuous, spec.branches))
+    return Clone(
+        as_demonstrations(recordings, spec, goal_indices), DiscretizedActions(spec.continuous, spec.branches)
+    )
 
 
 class Pilots:
@@ -89,7 +91,7 @@ def believer(path: Path, settings: Settings, spec: Spec) -> Person:
         world = KnownWorld(find_goal_scene(identity["scene"]))
     else:
         options, size = (
-            Options(spec.continuous, spec.branches),
+            DiscretizedActions(spec.continuous, spec.branches),
             len(spec.state_columns(settings.goal_indices)),
         )
         world = LearnedWorld(options, size, len(goal_columns))
@@ -109,11 +111,11 @@ def learned_expert(model: Path, spec: Spec) -> tuple[Person, list[int]] | None:
     goal, others = identity["goal columns"], {*identity["goal columns"], *spec.pilot_columns()}
     columns = [i for i in range(spec.observation_size) if i not in others]
     if kind == "assist":
-        network = Network(identity["hidden_units"], identity["num_layers"], identity["memory_size"])
+        network = NetworkSettings(identity["hidden_units"], identity["num_layers"], identity["memory_size"])
         players = PlayerPolicy(spec, columns, goal, PPOSettings(network))
         players.load_state_dict(state["task"]["players"])
         return LearnedPlayer(players), columns + goal
     settings = Settings(hidden_units=identity["hidden_units"], num_layers=identity["num_layers"])
-    mind = Mind(len(columns), max(1, len(goal)), Options(spec.continuous, spec.branches), settings)
+    mind = Mind(len(columns), max(1, len(goal)), DiscretizedActions(spec.continuous, spec.branches), settings)
     mind.restore(state["expert"])
     return LearnedExpert(mind), columns + goal

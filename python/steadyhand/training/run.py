@@ -59,14 +59,14 @@ class Run:
             raise InputError(f"{source} has no action to choose. Set its actions in Behavior Parameters.")
         self.job = plan.job(plan, spec)
         self.learner = self.job.learner
-        self.steering: Learner | Inference = self.learner
+        self.actor: Learner | Inference = self.learner
         self.folder = Folder(plan.folder, plan.resume, plan.inference)
         try:
             self._take_up(self.folder.path / checkpoints.LATEST if plan.resume else plan.init_path)
         except BaseException:
             self.folder.release()
             raise
-        self.stream = Stream(spec, self.steering, plan.device)
+        self.stream = Stream(spec, self.actor, plan.device)
         self.summarized = self.checkpointed = self.step
         self.saved_at = time.monotonic()
         self.published = False
@@ -84,13 +84,13 @@ class Run:
             self.job.curve = state.get("curve", []) if plan.resume else []
             log.info("Loaded %s, at step %d.", checkpoint, state["step"])
         if plan.inference:
-            self.steering = Inference(self.job.policy())
+            self.actor = Inference(self.job.policy())
         else:
             self.folder.claim()
 
     @property
     def step(self) -> int:
-        return self.steering.step
+        return self.actor.step
 
     @property
     def model_path(self) -> Path:
@@ -107,7 +107,7 @@ class Run:
             self.latest.append(total)
         self.recent += sum(total for total, _ in self.stream.ended), len(self.stream.ended)
         self.stream.ended.clear()
-        if self.steering.finished:
+        if self.actor.finished:
             return
         if not self.plan.inference:
             for name, value in self.learner.learn().items():
@@ -117,7 +117,7 @@ class Run:
                 self._checkpoint(with_model=self.job.exports_as_it_goes)
             elif time.monotonic() > self.saved_at + SAVE_EVERY:
                 self._checkpoint(with_model=self.job.exports_as_it_goes, numbered=False)
-        if self.steering.finished:
+        if self.actor.finished:
             self._publish()
         elif self.step // self.plan.summary_freq > self.summarized // self.plan.summary_freq:
             self._summarize()

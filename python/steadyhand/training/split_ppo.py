@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from steadyhand.bridge.demonstrations import as_play
+from steadyhand.bridge.demonstrations import as_demonstrations
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
@@ -38,9 +38,9 @@ class Training(Job):
                 f"would take over {MOST_ROLLOUT_BYTES >> 30} GB. "
                 f"Use at most {MOST_ROLLOUT_BYTES // row_bytes}."
             )
-        play = as_play(plan.recordings, spec).to(plan.device) if cloned else None
-        play = replace(play, x=play.x[:, : len(columns)]) if play else None
-        self.learner = SplitPPO(settings, spec, columns, play, plan.seed)
+        demos = as_demonstrations(plan.recordings, spec).to(plan.device) if cloned else None
+        demos = replace(demos, x=demos.x[:, : len(columns)]) if demos else None
+        self.learner = SplitPPO(settings, spec, columns, demos, plan.seed)
 
     @staticmethod
     def needs_scene(plan: Plan) -> bool:

@@ -11,7 +11,7 @@ from scipy import stats
 
 from steadyhand.bridge.demo import EmptyRecording, read_demo
 from steadyhand.bridge.recording import Recording
-from steadyhand.bridge.survey import Survey
+from steadyhand.bridge.validation import Validation
 from steadyhand.core.spec import CHANGED
 from steadyhand.errors import InputError
 from steadyhand.scenes import bundled_scene
@@ -91,10 +91,10 @@ def read_study(folder: Path, success_above: float | None) -> Study:
             continue
         first = first or recording
         recording.spec.require_match(recording.source, first.spec, first.source)
-        survey, scene = Survey([recording]), bundled_scene(first.spec.with_pilot())
-        if survey.faults:
-            raise InputError("\n".join(survey.faults.values()))
-        for line in survey.damage:
+        validation, scene = Validation([recording]), bundled_scene(first.spec.with_pilot())
+        if validation.faults:
+            raise InputError("\n".join(validation.faults.values()))
+        for line in validation.damage:
             log.warning(line)
         tables[path.relative_to(folder).as_posix()] = _episodes(recording, scene, success_above)
     if not first:

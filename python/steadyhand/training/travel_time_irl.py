@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from steadyhand.bridge.demonstrations import as_play
+from steadyhand.bridge.demonstrations import as_demonstrations
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
 from steadyhand.paths.walking import Walking
@@ -19,8 +19,8 @@ class Training(Job):
 
     def __init__(self, plan: Plan, spec: Spec) -> None:
         super().__init__(plan, spec)
-        play = as_play(plan.recordings, spec, plan.settings.goal_indices)
-        self.learner = Walking(plan.settings, spec, play, plan.seed, self.source)
+        demos = as_demonstrations(plan.recordings, spec, plan.settings.goal_indices)
+        self.learner = Walking(plan.settings, spec, demos, plan.seed, self.source)
 
     def identity(self) -> dict[str, Any]:
         return {"position, time and goal columns": self.learner.columns[:5]}

@@ -13,8 +13,8 @@ from typing import Any
 from unittest.mock import patch
 
 from steadyhand.errors import Disconnected, InputError
-from steadyhand.tuning.ledger import FAILED, WAITING, Ledger, Trial
-from steadyhand.tuning.luggage import Luggage
+from steadyhand.tuning.inputs import Inputs
+from steadyhand.tuning.state import FAILED, WAITING, SweepState, Trial
 from steadyhand.tuning.sweep import Sweep
 
 RETRIES = 3  # of a trial whose worker, node or build died
@@ -55,21 +55,21 @@ def ray_cluster(address: str | None) -> Iterator[None]:
         ray.shutdown()
 
 
-def search(ledger: Ledger, luggage: Luggage, parallel: int | None) -> None:
+def search(sweep_state: SweepState, inputs: Inputs, parallel: int | None) -> None:
     """Run the trials that are waiting. Ray's own files are thrown away; workers share no folder."""
     from ray import tune
 
     class Referee(tune.Stopper):
         def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
-            return ledger.enter(Trial(**result["news"][0]))
+            return sweep_state.enter(Trial(**result["news"][0]))
 
         def stop_all(self) -> bool:
             return False
 
-    waiting = [trial.number for trial in ledger.trials if trial.state == WAITING]
+    waiting = [trial.number for trial in sweep_state.trials if trial.state == WAITING]
     with tempfile.TemporaryDirectory() as scratch, redirect_stdout(io.StringIO()):  # Tune prints a banner
         results = tune.Tuner(
-            tune.with_parameters(_work, trials=ledger.trials, sweep=ledger.sweep, luggage=luggage),
+            tune.with_parameters(_work, trials=sweep_state.trials, sweep=sweep_state.sweep, inputs=inputs),
             param_space={"number": tune.grid_search(waiting)},
             tune_config=tune.TuneConfig(max_concurrent_trials=parallel, reuse_actors=True),
             run_config=tune.RunConfig(
@@ -77,14 +77,14 @@ def search(ledger: Ledger, luggage: Luggage, parallel: int | None) -> None:
             ),
         ).fit()
     for result in (results[i] for i in range(len(results))):
-        if result.error and (trial := ledger.trials[(result.config or {})["number"]]).state == WAITING:
-            ledger.enter(replace(trial, state=FAILED, reason=str(result.error).strip().splitlines()[-1]))
+        if result.error and (trial := sweep_state.trials[(result.config or {})["number"]]).state == WAITING:
+            sweep_state.enter(replace(trial, state=FAILED, reason=str(result.error).strip().splitlines()[-1]))
 
 
-def _work(config: dict[str, int], trials: list[Trial], sweep: Sweep, luggage: Luggage) -> None:
+def _work(config: dict[str, int], trials: list[Trial], sweep: Sweep, inputs: Inputs) -> None:
     from ray import tune
 
     from steadyhand.tuning.worker import run_trial
 
     trial = trials[config["number"]]
-    run_trial(trial, sweep, luggage, lambda news: tune.report({"news": [asdict(news)]}))  # Ray flattens dicts
+    run_trial(trial, sweep, inputs, lambda news: tune.report({"news": [asdict(news)]}))  # Ray flattens dicts

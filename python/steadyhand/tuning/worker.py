@@ -14,24 +14,24 @@ from steadyhand.errors import Disconnected, InputError
 from steadyhand.scenes import find_scene
 from steadyhand.training.driver import Driver
 from steadyhand.training.evaluation import evaluate_bundled, evaluate_live, usual_assistance
-from steadyhand.tuning.ledger import FAILED, Trial
-from steadyhand.tuning.luggage import Luggage
+from steadyhand.tuning.inputs import Inputs
+from steadyhand.tuning.state import FAILED, Trial
 from steadyhand.tuning.sweep import Sweep
 from steadyhand_trainers.config import make_driver, read_options
 
 FRESH = 1 << 30  # added to a seed, for episodes that no training has seen
 
 
-def run_trial(trial: Trial, sweep: Sweep, luggage: Luggage, report: Callable[[Trial], None]) -> None:
+def run_trial(trial: Trial, sweep: Sweep, inputs: Inputs, report: Callable[[Trial], None]) -> None:
     """`report` raises SystemExit when the trial is to stop."""
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        luggage.unpack(folder)
+        inputs.unpack(folder)
         config = sweep.config(trial.values)
         settings = config["behaviors"][sweep.behavior]
-        config["behaviors"][sweep.behavior] = luggage.moved(settings, folder)
-        person = luggage.moved(sweep.person(settings), folder)
+        config["behaviors"][sweep.behavior] = inputs.moved(settings, folder)
+        person = inputs.moved(sweep.person(settings), folder)
         try:
             for seed in sweep.rules.seeds[len(trial.scores) :]:
                 flags: dict = {
@@ -44,7 +44,7 @@ def run_trial(trial: Trial, sweep: Sweep, luggage: Luggage, report: Callable[[Tr
                 trial.scores.append(_score(driver, sweep, person))
                 report(trial)
         except InputError as error:
-            trial.state, trial.reason = FAILED, luggage.restored(str(error), folder)
+            trial.state, trial.reason = FAILED, inputs.restored(str(error), folder)
             report(trial)
 
 

@@ -99,7 +99,7 @@ def _grid(learner: GridSoftQ) -> Kind:
         "arrow_count": intent.sure.numel(),
         "noise": intent.noise,
     }
-    summary = {"decisions": len(learner.play), "held_out_log_likelihood": intent.held_out}
+    summary = {"decisions": len(learner.demos), "held_out_log_likelihood": intent.held_out}
     return Kind("belief_grid.html", belief, summary, page)
 
 

@@ -37,8 +37,8 @@ def trajectories(learner: AnyLearner) -> str:
 
     panels = {}
     if not isinstance(learner, OnlineSoftQ):
-        starts = (learner.play.steps == 0).nonzero()[1 : SHOWN + 1, 0]
-        panels["recorded"] = [path(x[:3000], GREY) for x in learner.play.x.tensor_split(starts)[:SHOWN]]
+        starts = (learner.demos.steps == 0).nonzero()[1 : SHOWN + 1, 0]
+        panels["recorded"] = [path(x[:3000], GREY) for x in learner.demos.x.tensor_split(starts)[:SHOWN]]
     if assistants := [
         recipe for recipe, score in findings.tried.items() if recipe != Recipe() and score.shown
     ]:
@@ -64,7 +64,7 @@ def _plane(learner: AnyLearner) -> tuple[int | None, int, tuple[str, str]]:
     world = learner.value.world
     assert isinstance(world, LearnedWorld)
     names = [f"{s.name}[{i}]" for s in learner.spec.sensors for i in range(s.size)]
-    seen = learner.play.x[:5000] if isinstance(learner, InverseSoftQ) else learner.ground.typical(5000)
+    seen = learner.demos.x[:5000] if isinstance(learner, InverseSoftQ) else learner.ground.typical(5000)
     varying = [i for i in range(world.state_size) if len(seen[:, i].unique()) > 2] or [0]
     picked = sorted(varying, key=lambda i: bool(world.driven[i]))[:2]
     labels = [names[learner.columns[i]] for i in picked]

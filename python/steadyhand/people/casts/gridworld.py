@@ -1,7 +1,7 @@
 """The grid world's people."""
 
+from steadyhand.people.factory import Factory, Setting
 from steadyhand.people.planning import NOISE
-from steadyhand.people.role import Role, Setting
 from steadyhand.people.walker import Walker, grid_problem, mixed_up
 from steadyhand.scenes.gridworld import Gridworld
 
@@ -17,9 +17,9 @@ def misguided(values: dict[str, float]) -> Walker:
     return Walker(expert(values).logits.take_along_dim(believed[None], -1))
 
 
-def cast(scene: Gridworld) -> dict[str, Role]:
+def cast(scene: Gridworld) -> dict[str, Factory]:
     mix_up = {"seed": Setting(0, 0, 1e9), "per_cell": Setting(0, 0, 1)}
     return {
-        "expert": Role({"noise": NOISE}, expert),
-        "misguided": Role({**mix_up, "noise": NOISE}, misguided),
+        "expert": Factory({"noise": NOISE}, expert),
+        "misguided": Factory({**mix_up, "noise": NOISE}, misguided),
     }

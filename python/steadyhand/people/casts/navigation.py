@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
+from steadyhand.people.factory import Factory, Setting
 from steadyhand.people.person import Person
 from steadyhand.people.planning import DELAY, planning_roles
-from steadyhand.people.role import Role, Setting
 from steadyhand.scenes.navigation import Navigation
 
 
@@ -24,8 +24,8 @@ class Direct(Person):
         return 1.0 + torch.stack([-off, off], -1).flatten(1).argmax(1, keepdim=True)
 
 
-def cast(scene: Navigation) -> dict[str, Role]:
-    direct = Role(
+def cast(scene: Navigation) -> dict[str, Factory]:
+    direct = Factory(
         {"tremor": Setting(0.3, 0, 10), "delay": DELAY},
         lambda values: Direct(values["tremor"], round(values["delay"])),
     )

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from steadyhand.core.delay import delayed
+from steadyhand.people.factory import Factory, Setting
 from steadyhand.people.person import Person
-from steadyhand.people.role import Role, Setting
 from steadyhand.scenes import paddle
 
 STRIKE_HEIGHT, APEX = 1.5, 4.6
@@ -51,6 +51,6 @@ class Juggler(Person):
         return (action + self.tremor * shake * torch.randn(action.shape, generator=generator)).clamp(-1, 1)
 
 
-def cast(scene: paddle.Paddle) -> dict[str, Role]:
+def cast(scene: paddle.Paddle) -> dict[str, Factory]:
     settings = {"delay": Setting(4, 0, 20), "tremor": Setting(1, 0, 100)}
-    return {"expert": Role(settings, lambda v: Juggler(scene, round(v["delay"]), v["tremor"]))}
+    return {"expert": Factory(settings, lambda v: Juggler(scene, round(v["delay"]), v["tremor"]))}

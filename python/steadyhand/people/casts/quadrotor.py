@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
+from steadyhand.people.factory import Factory
 from steadyhand.people.person import Person
-from steadyhand.people.role import Role
 from steadyhand.scenes import quadrotor
 from steadyhand.scenes.quadrotor import Quadrotor, in_body_frame
 
@@ -36,8 +36,8 @@ class Flyer(Person):
         return ((1 + 2 * axis + (need.gather(1, axis) < 0)) * (most > DEAD_ZONE)).float()
 
 
-def cast(scene: Quadrotor) -> dict[str, Role]:
+def cast(scene: Quadrotor) -> dict[str, Factory]:
     return {
-        "expert": Role({}, lambda _: Flyer(scene, False)),
-        "sensor": Role({}, lambda _: Flyer(scene, True)),
+        "expert": Factory({}, lambda _: Flyer(scene, False)),
+        "sensor": Factory({}, lambda _: Flyer(scene, True)),
     }

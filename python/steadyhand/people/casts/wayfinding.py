@@ -7,8 +7,8 @@ import torch
 from scipy.sparse.csgraph import shortest_path
 from torch import Tensor
 
+from steadyhand.people.factory import Factory, Setting
 from steadyhand.people.person import Person
-from steadyhand.people.role import Role, Setting
 from steadyhand.scenes import wayfinding as room
 
 SETTINGS = {"speed": Setting(1.0, 0.3, room.SPEED), "wobble": Setting(0.15, 0, 1)}  # metres a second
@@ -57,9 +57,9 @@ def _index(position: Tensor) -> Tensor:
     return row * len(room.TILES) + column
 
 
-def cast(scene: room.Wayfinding) -> dict[str, Role]:
+def cast(scene: room.Wayfinding) -> dict[str, Factory]:
     return {
-        "expert": Role(SETTINGS, partial(Walker, STROLLER, (0.0, 2.4))),  # among the flowers
-        "wader": Role(SETTINGS, partial(Walker, WADER, (0.0, -1.0))),  # in the pond
-        "hurried": Role(SETTINGS, partial(Walker, STROLLER, None)),
+        "expert": Factory(SETTINGS, partial(Walker, STROLLER, (0.0, 2.4))),  # among the flowers
+        "wader": Factory(SETTINGS, partial(Walker, WADER, (0.0, -1.0))),  # in the pond
+        "hurried": Factory(SETTINGS, partial(Walker, STROLLER, None)),
     }

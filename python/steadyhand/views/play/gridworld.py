@@ -5,12 +5,12 @@ from itertools import product
 import numpy as np
 
 from steadyhand.scenes.gridworld import MOVES, SIDE
-from steadyhand.views.play.board import Board, Control, strongest
 from steadyhand.views.play.canvas import FLOOR, GREEN, LIGHT, Canvas
 from steadyhand.views.play.hands import Push
+from steadyhand.views.play.renderer import Control, Renderer, strongest
 
 
-class GridworldBoard(Board):
+class GridworldRenderer(Renderer):
     seconds, middle, span = 0.25, ((SIDE - 1) / 2,) * 2, SIDE + 2
     task = "Walk to the green cell without leaving the grid."
     keys = "Arrows: step"

@@ -7,8 +7,8 @@ import numpy as np
 import pygame
 
 from steadyhand.core.spec import CHANGED
-from steadyhand.views.play.board import Board, Control
 from steadyhand.views.play.canvas import AMBER, BLUE, DIM, FLOOR, LIGHT, RED, RULE, write
+from steadyhand.views.play.renderer import Control, Renderer
 
 WIDTH, MARGIN, ROW, CELL = 340, 20, 28, 100
 SLIDER = pygame.Rect(MARGIN, 360, WIDTH - 2 * MARGIN, 28)
@@ -29,11 +29,11 @@ class Readings:
         return ", ".join(f"{verdict.lower()} {n}" for verdict, n in self.verdicts.most_common())
 
 
-def draw_panel(surface: pygame.Surface, board: Board, readings: Readings) -> None:
+def draw_panel(surface: pygame.Surface, renderer: Renderer, readings: Readings) -> None:
     surface.fill(FLOOR)
-    write(surface, board.scene.spec.behavior, 36, LIGHT, topleft=(MARGIN, 20))
-    write(surface, board.task, 22, DIM, SLIDER.width, topleft=(MARGIN, 56))
-    _actions(surface, board.controls, readings)
+    write(surface, renderer.scene.spec.behavior, 36, LIGHT, topleft=(MARGIN, 20))
+    write(surface, renderer.task, 22, DIM, SLIDER.width, topleft=(MARGIN, 56))
+    _actions(surface, renderer.controls, readings)
     _slider(surface, readings.assistance)
     score = f"Episode {readings.verdicts.total() + 1}     return {readings.reward:.1f}"
     write(surface, score, 24, LIGHT, topleft=(MARGIN, 412))
@@ -41,7 +41,7 @@ def draw_panel(surface: pygame.Surface, board: Board, readings: Readings) -> Non
     if readings.recording:
         write(surface, f"Recording {readings.recording}", 22, RED, topleft=(MARGIN, 480))
     bottom = write(surface, HELP, 20, DIM, SLIDER.width, bottomleft=(MARGIN, surface.get_height() - 16)).top
-    write(surface, board.keys, 22, LIGHT, bottomleft=(MARGIN, bottom - 10))
+    write(surface, renderer.keys, 22, LIGHT, bottomleft=(MARGIN, bottom - 10))
 
 
 def _actions(surface: pygame.Surface, controls: tuple[Control, ...], readings: Readings) -> None:

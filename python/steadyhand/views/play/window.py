@@ -8,9 +8,9 @@ import pygame
 
 from steadyhand.errors import InputError
 from steadyhand.views.play import panel
-from steadyhand.views.play.board import PUSHED, VERDICTS, Board
 from steadyhand.views.play.canvas import LIGHT, NIGHT, write
 from steadyhand.views.play.hands import Hands
+from steadyhand.views.play.renderer import PUSHED, VERDICTS, Renderer
 
 SIDE, FRAME = 640, 1 / 60
 REST = 0.8  # seconds for which an episode's end and the next one's start are shown
@@ -33,11 +33,13 @@ class Closed(Exception):
 
 
 class Window:
-    def __init__(self, board: Board, speed: float, assistance: float | None, recording: str | None) -> None:
-        self.board, self.speed, self.screen = board, speed, _open(f"Steadyhand: {board.scene.name}")
+    def __init__(
+        self, renderer: Renderer, speed: float, assistance: float | None, recording: str | None
+    ) -> None:
+        self.renderer, self.speed, self.screen = renderer, speed, _open(f"Steadyhand: {renderer.scene.name}")
         self.view = self.screen.subsurface(0, 0, SIDE, SIDE)
         self.side = self.screen.subsurface(SIDE, 0, panel.WIDTH, SIDE)
-        self.rest = np.zeros(len(board.controls))
+        self.rest = np.zeros(len(renderer.controls))
         self.readings = panel.Readings(self.rest, self.rest, assistance, recording)
         self.hands, self.started, self.paused, self.sliding = Hands(), False, False, False
         self.x: np.ndarray | None = None
@@ -54,14 +56,14 @@ class Window:
 
     def ask(self) -> list[float]:
         assert self.x is not None
-        while self.paused or (action := self.board.action(self.hands.read(), self.x)) is None:
+        while self.paused or (action := self.renderer.action(self.hands.read(), self.x)) is None:
             self.frame("Paused" if self.paused else "")
         return action
 
     def glide(self, after: np.ndarray, pressed: np.ndarray, executed: np.ndarray, reward: float) -> None:
         """Arrives as the next decision is due, so that the person sees what that decision is recorded on."""
         assert self.x is not None
-        before, began, seconds = self.x, time.monotonic(), self.board.seconds / self.speed
+        before, began, seconds = self.x, time.monotonic(), self.renderer.seconds / self.speed
         self.readings.pressed, self.readings.executed = pressed, executed
         self.due = seconds + (self.due if began - self.due < seconds / 2 else began)
         while (now := time.monotonic()) < self.due or self.x is before:
@@ -71,7 +73,7 @@ class Window:
 
     def end(self, terminated: bool) -> None:
         assert self.x is not None
-        verdict = self.board.verdict(self.x, terminated)
+        verdict = self.renderer.verdict(self.x, terminated)
         try:
             self._hold(verdict, VERDICTS[verdict])
         finally:
@@ -87,9 +89,9 @@ class Window:
         if self.x is None:
             self.view.fill(NIGHT)
         else:
-            self.board.paint(self.view, self.x, self.readings.executed)
+            self.renderer.paint(self.view, self.x, self.readings.executed)
         write(self.view, message, 48, colour, center=(SIDE / 2, 56))
-        panel.draw_panel(self.side, self.board, self.readings)
+        panel.draw_panel(self.side, self.renderer, self.readings)
         pygame.display.flip()
         time.sleep(max(0.0, until - time.monotonic()))
         for event in pygame.event.get():

@@ -11,7 +11,7 @@ BLOCK = 200
 
 
 @dataclass
-class Play:
+class Demonstrations:
     """One row per decision, in order."""
 
     x: Tensor  # [N, D] situations
@@ -34,7 +34,7 @@ class Play:
         """Every fourth block. [N]."""
         return self.blocks % 4 == 3
 
-    def to(self, device: str) -> "Play":
+    def to(self, device: str) -> "Demonstrations":
         tensors = {name: getattr(self, name).to(device) for name in ("x", "inputs", "masks", "steps")}
         return replace(self, **tensors)
 
@@ -42,7 +42,7 @@ class Play:
         """For each decision, the row that a person who is `delay` decisions late was looking at. [N]."""
         return torch.arange(len(self)) - self.steps.clamp(max=delay)
 
-    def thinned(self, most: int) -> "Play":
+    def thinned(self, most: int) -> "Demonstrations":
         """At most about `most` decisions, as whole blocks spread over the recordings."""
         if len(self) <= most:
             return self

@@ -6,55 +6,53 @@ import numpy as np
 
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.recorder import Recorder
-from steadyhand.core.reports import Reports
 from steadyhand.core.spec import ALONE
+from steadyhand.core.steps import Steps
 from steadyhand.scenes.simulation import Simulation
 from steadyhand.views.play.window import Closed, Window
 
 
-class Seat:
-    """A Stage of one agent, whose pilot sensor is filled as PilotInput would. It ends by raising Closed."""
+class HumanEnv:
+    """A VectorEnv of one agent, whose pilot sensor is filled as PilotInput would. Closed ends it."""
 
     def __init__(self, window: Window, recorder: Recorder | None, episodes: int | None) -> None:
         self.window, self.recorder, self.episodes = window, recorder, episodes
-        self.simulation = Simulation(window.board.scene, 1)
+        self.simulation = Simulation(window.renderer.scene, 1)
         self.spec, self.configure = self.simulation.spec, self.simulation.configure
         self.pilot, self.columns = self.spec.pilot_columns()[:-1], self.spec.situation_columns()
         self.pressed = self.rest = np.zeros((1, self.spec.action_size), np.float32)
         self.led_here: np.ndarray | None = None  # the action before the open decision, unless that is a first
 
-    def reset(self, seed: int) -> Reports:
+    def reset(self, seed: int) -> Steps:
         if self.led_here is not None:
             self._record(replace(self.decision, truncated=np.ones(1, bool)), self.led_here)
         return self._ask(self.simulation.reset(seed), None)
 
-    def step(self, actions: np.ndarray) -> Reports:
+    def step(self, actions: np.ndarray) -> Steps:
         """At assistance 0 the input is executed, also under a model that has no pilot sensor to read."""
         executed = actions if self.decision.observations[0, self.pilot[-1]] > 0 else self.pressed
         self._record(self.decision, self.rest if self.led_here is None else self.led_here)
-        reports = self.simulation.step(executed)
-        reports.observations[0, self.pilot] = self.decision.observations[0, self.pilot]
-        if over := reports.done[0]:
-            self._record(reports.rows(slice(1)), executed)
-        self.window.glide(
-            reports.observations[0, self.columns], self.pressed[0], executed[0], reports.rewards[0]
-        )
+        steps = self.simulation.step(executed)
+        steps.observations[0, self.pilot] = self.decision.observations[0, self.pilot]
+        if over := steps.done[0]:
+            self._record(steps.rows(slice(1)), executed)
+        self.window.glide(steps.observations[0, self.columns], self.pressed[0], executed[0], steps.rewards[0])
         if over:
-            self.window.end(reports.terminated[0])
+            self.window.end(steps.terminated[0])
             if self.window.readings.verdicts.total() == self.episodes:
                 raise Closed
-        return self._ask(reports, None if over else executed)
+        return self._ask(steps, None if over else executed)
 
-    def _ask(self, reports: Reports, led_here: np.ndarray | None) -> Reports:
+    def _ask(self, steps: Steps, led_here: np.ndarray | None) -> Steps:
         if led_here is None:
-            self.window.begin(reports.observations[-1, self.columns])
+            self.window.begin(steps.observations[-1, self.columns])
         self.pressed, assistance = np.array([self.window.ask()], np.float32), self.window.readings.assistance
         sensed = [*self.rest[0], ALONE] if assistance is None else [*self.pressed[0], assistance]
-        reports.observations[-1, self.pilot] = sensed
-        self.decision, self.led_here = reports.rows(slice(-1, None)), led_here
-        return reports
+        steps.observations[-1, self.pilot] = sensed
+        self.decision, self.led_here = steps.rows(slice(-1, None)), led_here
+        return steps
 
-    def _record(self, report: Reports, led_here: np.ndarray) -> None:
+    def _record(self, report: Steps, led_here: np.ndarray) -> None:
         if self.recorder:
             self.recorder.add(report, led_here)
 

@@ -43,7 +43,7 @@ class Trial:
         return statistics.fmean(self.scores[:seeds]) if seeds else self.halfway
 
 
-class Ledger:
+class SweepState:
     def __init__(self, folder: Path, sweep: Sweep) -> None:
         self.folder, self.sweep = folder, sweep
         self.trials = [Trial(n, values) for n, values in enumerate(draw(sweep.ranges, sweep.rules.trials))]

@@ -9,7 +9,7 @@ from steadyhand.core.spec import Spec
 
 
 @dataclass
-class Reports:
+class Steps:
     """What agents say at a decision, or at the end of an episode. Rewards are earned since the last."""
 
     agents: np.ndarray  # [N] ids
@@ -26,22 +26,22 @@ class Reports:
     def __len__(self) -> int:
         return len(self.agents)
 
-    def rows(self, which: slice | np.ndarray) -> "Reports":
-        return Reports(*(getattr(self, f.name)[which] for f in fields(self)))
+    def rows(self, which: slice | np.ndarray) -> "Steps":
+        return Steps(*(getattr(self, f.name)[which] for f in fields(self)))
 
     @classmethod
-    def joined(cls, parts: list["Reports"]) -> "Reports":
+    def joined(cls, parts: list["Steps"]) -> "Steps":
         return cls(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls)))
 
 
-class Stage(Protocol):
+class VectorEnv(Protocol):
     """One behavior's agents. An episode's end is reported before the same agent's next decision."""
 
     spec: Spec
 
-    def reset(self, seed: int) -> Reports: ...
+    def reset(self, seed: int) -> Steps: ...
 
-    def step(self, actions: np.ndarray) -> Reports:
+    def step(self, actions: np.ndarray) -> Steps:
         """One row of `actions` for each report that was not an episode's end, in order."""
 
     def configure(self, name: str, value: float) -> None:

@@ -21,7 +21,7 @@ class Control(NamedTuple):
     options: tuple[str, ...] = ()  # none for a continuous action
 
 
-class Board(ABC):
+class Renderer(ABC):
     """x is a situation: the state, then the goal."""
 
     seconds: float  # a decision
@@ -49,9 +49,9 @@ class Board(ABC):
         return "Success" if success else "Crash" if crash else "Missed" if terminated else "Out of time"
 
 
-def find_board(scene: Scene) -> Board:
+def find_renderer(scene: Scene) -> Renderer:
     family = type(scene).__module__.rpartition(".")[2]
-    return getattr(import_module(f"{__package__}.{family}"), f"{family.capitalize()}Board")(scene)
+    return getattr(import_module(f"{__package__}.{family}"), f"{family.capitalize()}Renderer")(scene)
 
 
 def strongest(*axes: float) -> int:

@@ -9,7 +9,7 @@ from steadyhand.bridge.recording import Recording
 STICK_RANGE = 1.05  # gamepads overshoot ±1 a little
 
 
-class Survey:
+class Validation:
     """Of a recording, or of its parts in order, each of which begins with the last row of the one before."""
 
     def __init__(self, parts: Iterable[Recording]) -> None:

@@ -11,7 +11,7 @@ MAX_JOINT = 12
 NEVER = -1e9
 
 
-class Options(nn.Module):
+class DiscretizedActions(nn.Module):
     """Axes are packed into G groups, each with up to K joint settings while the other groups rest.
 
     A small action space is one group, and is enumerated exactly. In a larger one the groups' effects

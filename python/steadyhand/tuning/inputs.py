@@ -13,7 +13,7 @@ from steadyhand.training.pilots import belief_checkpoint
 MOST_BYTES = 2 << 30
 
 
-class Luggage:
+class Inputs:
     def __init__(self) -> None:
         self.names: dict[str, str] = {}  # a path as the user gave it -> where it lies once unpacked
         self.files: dict[str, bytes] = {}

@@ -14,7 +14,7 @@ class Setting(NamedTuple):
     most: float
 
 
-class Role(NamedTuple):
+class Factory(NamedTuple):
     settings: dict[str, Setting]
     make: Callable[[dict[str, float]], Person]  # from the settings that were given, over their defaults
     bare: dict[str, float] | None = None  # used when none of its keys is given

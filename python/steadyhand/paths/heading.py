@@ -23,14 +23,14 @@ NONE = 9  # in place of a move before the first
 PRECISION, TRIPLE_PRECISION, TRUST_PRECISION = 1.0, 10.0, 10.0  # of the priors
 
 
-class Habit(NamedTuple):
+class HeadingModel(NamedTuple):
     trust: np.ndarray  # [TRUSTS]
     bias: np.ndarray  # [phases, 9]
     pair: np.ndarray  # [10, 10, 9]
     turn: np.ndarray  # [traces, 9, 9]
 
 
-NO_HABIT = Habit(np.zeros(0), np.zeros((0, 9)), np.zeros((0, 0, 9)), np.zeros((0, 9, 9)))
+NO_HEADING_MODEL = HeadingModel(np.zeros(0), np.zeros((0, 9)), np.zeros((0, 0, 9)), np.zeros((0, 9, 9)))
 
 
 def habit_shapes(phases: int) -> list[tuple[int, ...]]:
@@ -67,17 +67,23 @@ def _level(moves_left: int) -> int:
 
 
 @compiled
-def _bend(logs: np.ndarray, habit: Habit, memory: Memory, walker: int, phase: int, level: int) -> None:
+def _bend(
+    logs: np.ndarray, heading_model: HeadingModel, memory: Memory, walker: int, phase: int, level: int
+) -> None:
     """From log π to π′, in place."""
     before, last = memory.last[walker, 0], memory.last[walker, 1]
     for a in range(9):
         if logs[a] > -np.inf:
-            logs[a] = habit.trust[level] * logs[a] + habit.bias[phase, a] + habit.pair[before, last, a]
+            logs[a] = (
+                heading_model.trust[level] * logs[a]
+                + heading_model.bias[phase, a]
+                + heading_model.pair[before, last, a]
+            )
     for k in range(len(RATES)):
         for past in range(9):
             trace = memory.traces[walker, k, past]
             for a in range(9):
-                logs[a] += trace * habit.turn[k, past, a]
+                logs[a] += trace * heading_model.turn[k, past, a]
     best, total = -np.inf, 0.0
     for a in range(9):
         best = max(best, logs[a])
@@ -95,7 +101,7 @@ def walk(
     phases: np.ndarray,
     cells: np.ndarray,
     luck: np.ndarray,
-    habit: Habit,
+    heading_model: HeadingModel,
     memory: Memory,
 ) -> None:
     """Moves every walker through a block of the solver's slices. cells: [steps + 1, walkers, 2]."""
@@ -107,29 +113,31 @@ def walk(
             for a in range(9):
                 chances[a] = weights[t, a] * block[t + 1, row + a // 3 - 1, column + a % 3 - 1]
                 total += chances[a]
-            if len(habit.trust):
+            if len(heading_model.trust):
                 for a in range(9):
                     chances[a] = np.log(chances[a])
-                _bend(chances, habit, memory, walker, phases[t], level)
+                _bend(chances, heading_model, memory, walker, phases[t], level)
                 total = 1.0
             left, move = luck[t, walker] * total, 0
             for a in range(9):
                 if chances[a] > 0 and left >= 0:
                     left, move = left - chances[a], a
-            if len(habit.trust):
+            if len(heading_model.trust):
                 _remember(memory.last, memory.traces, walker, move)
             cells[t + 1, walker, 0], cells[t + 1, walker, 1] = row + move // 3 - 1, column + move % 3 - 1
 
 
 @compiled
-def _loss(policy: np.ndarray, steps: np.ndarray, habit: Habit, memory: Memory, slope: Habit) -> float:
+def _loss(
+    policy: np.ndarray, steps: np.ndarray, heading_model: HeadingModel, memory: Memory, slope: HeadingModel
+) -> float:
     """−Σ log π′ over rows of (move, phase, moves left), with its gradient added to `slope`."""
     loss, chances = 0.0, np.empty(9)
     for t in range(len(steps)):
         move, phase, level = steps[t, 0], steps[t, 1], _level(steps[t, 2])
         for a in range(9):
             chances[a] = policy[t, a]
-        _bend(chances, habit, memory, 0, phase, level)
+        _bend(chances, heading_model, memory, 0, phase, level)
         loss -= np.log(max(chances[move], 1e-300))
         chances[move] -= 1
         for a in range(9):
@@ -154,10 +162,10 @@ class Choices:
         rows = [np.stack([moves_of(leg.cells), leg.phases, np.arange(len(leg), 0, -1)], 1) for leg in legs]
         self.steps, self.policy = np.concatenate(rows, dtype=np.int32), np.concatenate(policies)
 
-    def loss(self, habit: Habit) -> tuple[float, Habit]:
+    def loss(self, heading_model: HeadingModel) -> tuple[float, HeadingModel]:
         """The negative log-likelihood, and its gradient."""
-        slope = Habit(*(np.zeros_like(table) for table in habit))
-        return _loss(self.policy, self.steps, habit, Memory.blank(1), slope), slope
+        slope = HeadingModel(*(np.zeros_like(table) for table in heading_model))
+        return _loss(self.policy, self.steps, heading_model, Memory.blank(1), slope), slope
 
 
 @cache
@@ -173,7 +181,7 @@ def _shapes(length: int) -> np.ndarray:
     return np.unique(codes, return_inverse=True)[1].reshape(codes.shape)
 
 
-def fit_habit(choices: Choices, contexts: np.ndarray, precisions: np.ndarray) -> Habit:
+def fit_habit(choices: Choices, contexts: np.ndarray, precisions: np.ndarray) -> HeadingModel:
     """By L-BFGS. `contexts` [phases, C] spreads C rows of biases over the phases; each has a prior."""
     two, three = _shapes(2), _shapes(3)
     kinds, lags = two.max() + 1, 2 + len(RATES)
@@ -185,11 +193,11 @@ def fit_habit(choices: Choices, contexts: np.ndarray, precisions: np.ndarray) ->
     ]
     prior, cuts = np.concatenate(priors), np.cumsum([len(part) for part in priors[:-1]])
 
-    def tables(x: np.ndarray) -> Habit:
+    def tables(x: np.ndarray) -> HeadingModel:
         trust, bias, triples, turns = np.split(x, cuts)
         turns = np.ascontiguousarray(turns.reshape(lags, kinds)[:, two])
         pair = triples[three] + turns[0] + turns[1][:, None]
-        return Habit(1 + trust, contexts @ bias.reshape(-1, 9), pair, turns[2:, :NONE].copy())
+        return HeadingModel(1 + trust, contexts @ bias.reshape(-1, 9), pair, turns[2:, :NONE].copy())
 
     def objective(x: np.ndarray) -> tuple[float, np.ndarray]:
         loss, slope = choices.loss(tables(x))
