@@ -9,6 +9,7 @@ their `-recorded` twins add `demo_path`.
 
 import json
 import os
+import sys
 from pathlib import Path
 from statistics import fmean, median
 from typing import Annotated, NamedTuple
@@ -111,7 +112,7 @@ def main(
     folder: Path = Path("results/assist"),
 ) -> None:
     torch.set_num_threads(1)
-    os.environ["PYTHONPATH"] = str(Path(__file__).resolve().parent)  # where the trainer finds `games`
+    os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)  # so that the trainer finds `games`
     for name in games or GAMES:
         game, everyone = GAMES[name], []
         for seed in map(int, seeds.split(",")):
