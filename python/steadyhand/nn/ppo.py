@@ -52,6 +52,8 @@ class PPO:
     ) -> None:
         self.settings, self.actor, self.gammas = settings, actor, torch.tensor(gammas or [settings.gamma])
         self.lambd = settings.lambd
+        self.extrinsic = len(self.gammas)  # how many streams, from the first, are the task's own reward
+        self.endless = torch.zeros(len(self.gammas), dtype=torch.bool)  # whose value outlasts a termination
         self.critic, self.units = (
             Network(inputs, len(self.gammas), settings.network),
             Normalizer(len(self.gammas)),
@@ -96,7 +98,7 @@ class PPO:
             self.actor.scaler.update(steps.x)
         return stats | {
             "Losses/Value Loss": value_loss.result(),
-            "Policy/Extrinsic Value Estimate": values.sum(1).mean().item(),
+            "Policy/Extrinsic Value Estimate": values[:, : self.extrinsic].sum(1).mean().item(),
             "Policy/Learning Rate": rate,
             "Policy/Beta": beta,
             "Policy/Epsilon": epsilon,
@@ -116,7 +118,8 @@ class PPO:
         latest = last[steps.slots[last].diff(append=last.new_tensor([-1])) != 0]
         self.critic_memory[steps.slots[latest]] = after[latest]
         values, following = (v * units.spread + units.mean for v in (values, following))
-        surprises = steps.rewards + self.gammas * following * ~steps.terminated[:, None] - values
+        goes_on = ~steps.terminated[:, None] | self.endless
+        surprises = steps.rewards + self.gammas * following * goes_on - values
         cut = ends | ((positions(steps.begins) + 1) % settings.time_horizon == 0)
         return values, advantages(surprises, self.gammas * self.lambd * ~cut[:, None])
 
