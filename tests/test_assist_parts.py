@@ -1,6 +1,9 @@
 """What an exported `assist` model promises whatever its weights, and the parts that it is trained with."""
 
+from dataclasses import replace
+
 import numpy as np
+import onnx
 import pytest
 import torch
 from helpers import MIXED
@@ -59,6 +62,14 @@ def test_the_slider_at_zero_and_the_limits_hold_exactly_on_any_input(reach):
         change = run(limited, assistance, reach, allowed=0.7)[2].astype(float) - pressed
         assert change.any(0).tolist() == [False, True, True, False]
         assert np.abs(change[:, 1]).max() <= 0.3
+
+
+@pytest.mark.parametrize("actions", [{"continuous": 0}, {"branches": ()}])
+def test_an_export_of_keys_or_of_sticks_has_at_most_100_operators(actions):
+    spec = replace(MIXED, **actions).with_pilot()
+    corrector = Corrector(spec, torch.ones(3), Settings())
+    exported = export(corrector, spec, made_up_observations(spec, spec.state_columns(), corrector.scaler))
+    assert len(onnx.load_from_string(exported).graph.node) <= 100
 
 
 def test_a_masked_action_comes_only_from_the_player():

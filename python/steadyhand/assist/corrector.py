@@ -7,6 +7,7 @@ from torch import Tensor
 
 from steadyhand.assist.player_model import RECURRENT, SUMMARY, PlayerModel
 from steadyhand.assist.settings import Settings
+from steadyhand.core.discretized import NEVER
 from steadyhand.core.encoding import ActionEncoder
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
@@ -90,6 +91,8 @@ class Corrector(Policy):
         self.memory_size, self.strength = sum(self.memory_parts), DEFAULT_ASSISTANCE
         self.assisted = torch.tensor([axis in (settings.assisted_actions or every) for axis in every])
         self.bound = settings.max_correction
+        self.is_stick = (torch.arange(spec.action_size) < spec.continuous).float()
+        self.branch_of = torch.eye(spec.action_size)[self.encode.axes[spec.continuous :]]  # of each key
 
     def see_as(self, scaler: Normalizer) -> None:
         """Normalize the state as this does, which goes on to the goal."""
@@ -133,20 +136,21 @@ class Corrector(Policy):
     def forward(self, seen: Tensor, mask: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         state, pressed, assistance, first = seen.split([self.state_size, self.spec.action_size, 1, 1], 1)
         proposal = self.propose(state, pressed, mask, torch.where(first > 0.5, 0.0, memory))
-        setting = (assistance * (self.strength / DEFAULT_ASSISTANCE)).clamp(min=1e-3)
-        reluctance = RELUCTANCE * (DEFAULT_ASSISTANCE / setting - 1)
+        # This is RELUCTANCE (½ / setting − 1), where the setting is `strength` at an assistance of ½.
+        scale = torch.tensor(RELUCTANCE * DEFAULT_ASSISTANCE**2 / self.strength)
+        reluctance = scale / assistance.clamp(min=1e-3) - RELUCTANCE
         n, size, out, parts = self.spec.continuous, self.encode.size, proposal.out, []
+        free = assistance  # above 0 where an action may be changed
         if n:
             # A gate that training leaves ajar would show as drift, so an idle player's is pushed shut again.
-            shut, opened = out[:, size:].reshape(-1, n, 2).unbind(2)
-            shares = (0.5 + (opened - shut - reluctance - proposal.idle) / RAMP).clamp(0, 1)
-            parts.append(self.corrected(pressed[:, :n], out[:, :n], shares))
+            lead = out[:, size + 1 :: 2] - out[:, size::2] - (reluctance + proposal.idle)
+            parts.append(self.corrected(pressed[:, :n], out[:, :n], (0.5 + lead / RAMP).clamp(0, 1)))
         if self.spec.branches:
-            logits = out[:, n:size] + reluctance * self.encode(pressed)[:, n:]
+            masks = proposal.masks[:, : size - n] if n else proposal.masks
+            logits = (out[:, n:size] if n else out) + reluctance * self.encode(pressed)[:, n:]
+            branches = torch.where(masks > 0.5, logits, NEVER).split(self.spec.branches, 1)
+            parts.append(torch.cat([branch.argmax(1, keepdim=True) for branch in branches], 1).float())
             # Where a branch allows nothing, the input stays.
-            logits = torch.where(proposal.masks[:, : size - n] > 0.5, logits, -1e9)
-            for axis, some in enumerate(logits.split(self.spec.branches, 1), n):
-                lead, choice = some.max(1, keepdim=True)
-                parts.append(torch.where(lead > -1e8, choice.float(), pressed[:, axis : axis + 1]))
-        action = torch.where((assistance > 0) & self.assisted, torch.cat(parts, 1), pressed)
+            free = free * torch.addmm(self.is_stick, masks, self.branch_of)
+        action = torch.where((free > 0) & self.assisted, torch.cat(parts, 1), pressed)
         return action, self.remember(proposal.recurrent, action, pressed)

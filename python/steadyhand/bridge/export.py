@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from steadyhand.bridge.contract import OPSETS, VERSION, Model
+from steadyhand.bridge.simplify import simplify
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
 
@@ -47,7 +48,7 @@ class _Graph(nn.Module):
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
         given = dict(zip(self.inputs, tensors, strict=True))
-        seen = torch.cat([given[f"obs_{i}"].flatten(1) for i in self.used], 1)
+        seen = torch.cat([_rows(given[f"obs_{i}"]) for i in self.used], 1)
         nothing = seen[:, :0]
         action, memory = self.policy(
             seen if self.picks is None else seen.index_select(1, self.picks),
@@ -60,6 +61,11 @@ class _Graph(nn.Module):
             "recurrent_out": memory[:, None],
         }
         return tuple(outputs[name] for name in self.outputs)
+
+
+def _rows(x: Tensor) -> Tensor:
+    """Flattening what is flat already would still cost an operator."""
+    return x.flatten(1) if x.ndim > 2 else x
 
 
 def export(policy: Policy, spec: Spec, observations: np.ndarray) -> bytes:
@@ -80,6 +86,7 @@ def export(policy: Policy, spec: Spec, observations: np.ndarray) -> bytes:
             opset_version=OPSETS[-1],
         )
     proto = onnx.load_model_from_string(file.getvalue())
+    simplify(proto)
     _complete(proto.graph, graph)
     draws = [node for node in proto.graph.node if node.op_type == "RandomUniformLike"]
     for seed, node in enumerate(draws, 1):
