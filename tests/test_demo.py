@@ -119,7 +119,6 @@ def spoiled(row, column, value, part="actions"):
         (spoiled(3, 3, 2), "2 in record 3: discrete branch 1 has size 2"),
         (spoiled(4, 0, 7), "continuous action 0 runs from -1 to 1"),
         (spoiled(5, 2, np.nan, "observations"), "NaN or infinity in VectorSensor_size3"),
-        (random_recording(Spec("Eyes", (Sensor("Camera", (3, 4, 4)),), 1)), "image sensor, Camera"),
         (random_recording(lengths=(9,)), "at least 40"),
         (random_recording(replace(MIXED, branches=(3, 3))), r"\[3, 3\], but the scene has"),
         (random_recording(replace(MIXED, sensors=(Sensor("Rays", (4,)),))), r"Rays \(4\), but the scene has"),

@@ -41,7 +41,6 @@ def test_actions_explain_the_change_that_follows_them(real_data, tmp_path, name,
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("ExpertGridWorld", "image sensor"),
         ("airplane_empty", "is empty"),
         ("parking_all_zero", "only zero actions"),
         ("dino_bad_branch", "out of range"),

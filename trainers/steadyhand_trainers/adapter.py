@@ -16,7 +16,13 @@ from mlagents.trainers.policy import Policy
 from mlagents.trainers.settings import NetworkSettings, TrainerSettings
 from mlagents.trainers.trainer import Trainer
 from mlagents.trainers.trajectory import Trajectory
-from mlagents_envs.base_env import ActionTuple, BehaviorSpec, DecisionSteps, ObservationType
+from mlagents_envs.base_env import (
+    ActionTuple,
+    BehaviorSpec,
+    DecisionSteps,
+    DimensionProperty,
+    ObservationType,
+)
 
 from steadyhand.core.spec import Sensor, Spec
 from steadyhand.core.steps import Steps
@@ -133,7 +139,12 @@ class RunTrainer(Trainer):
         from steadyhand.training.run import Run
 
         sensors = tuple(
-            Sensor(o.name, o.shape, o.observation_type == ObservationType.GOAL_SIGNAL)
+            Sensor(
+                o.name,
+                o.shape,
+                o.observation_type == ObservationType.GOAL_SIGNAL,
+                DimensionProperty.VARIABLE_SIZE in o.dimension_property,
+            )
             for o in behavior_spec.observation_specs
         )
         spec = Spec(self.brain_name, sensors, *behavior_spec.action_spec)

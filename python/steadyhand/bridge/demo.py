@@ -51,6 +51,12 @@ def read_demo(path: Path) -> Recording:
         return recording
 
 
+def demo_behavior(path: Path) -> str:
+    """The name of the behavior that was recorded. Only the start of the file is read."""
+    with _opened(path) as demo:
+        return demo.spec.behavior
+
+
 def validate_demo(path: Path) -> Validation:
     """Of the same records, holding a block of them at a time."""
     with _opened(path) as demo:
@@ -175,7 +181,6 @@ def _spec(brain_bytes: bytes, first: bytes, source: str) -> Spec:
             "Record again with a current ML-Agents."
         )
     spec = read_spec(brain, agent)
-    spec.refuse_images(source)
     sizes = (spec.continuous, *spec.branches)
     if not spec.sensors or not spec.action_size or min(sizes) < 0 or sum(sizes) > MAX_ACTIONS:
         raise damaged

@@ -9,7 +9,14 @@ from mlagents_envs.communicator_objects.brain_parameters_pb2 import BrainParamet
 from steadyhand.core.spec import Sensor, Spec
 from steadyhand.core.steps import Steps
 
-CONTINUOUS, GOAL_SIGNAL, NO_PROPERTY = 1, 1, 1  # values of ML-Agents' enums
+CONTINUOUS, GOAL_SIGNAL, NO_PROPERTY, TRANSLATIONAL, VARIABLE_SIZE = (
+    1,
+    1,
+    1,
+    2,
+    4,
+)  # values of ML-Agents' enums
+PROPERTIES = {"image": [NO_PROPERTY, TRANSLATIONAL, TRANSLATIONAL], "buffer": [VARIABLE_SIZE, NO_PROPERTY]}
 
 
 def behavior_name(brain_name: str) -> str:
@@ -18,7 +25,10 @@ def behavior_name(brain_name: str) -> str:
 
 def read_spec(brain: BrainParametersProto, agent: AgentInfoProto) -> Spec:
     sensors = tuple(
-        Sensor(o.name, tuple(o.shape), o.observation_type == GOAL_SIGNAL) for o in agent.observations
+        Sensor(
+            o.name, tuple(o.shape), o.observation_type == GOAL_SIGNAL, VARIABLE_SIZE in o.dimension_properties
+        )
+        for o in agent.observations
     )
     name, sizes = behavior_name(brain.brain_name), tuple(brain.vector_action_size_deprecated)
     if brain.HasField("action_spec"):
@@ -84,7 +94,7 @@ def write_reports(spec: Spec, steps: Steps) -> Iterable[AgentInfoProto]:
         observation = agent.observations.add(
             name=sensor.name,
             shape=sensor.shape,
-            dimension_properties=[NO_PROPERTY] * len(sensor.shape),
+            dimension_properties=PROPERTIES.get(sensor.kind, [NO_PROPERTY] * len(sensor.shape)),
             observation_type=GOAL_SIGNAL * sensor.goal_signal,
         )
         observation.float_data.data.extend([0.0] * sensor.size)

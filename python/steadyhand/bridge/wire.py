@@ -101,7 +101,8 @@ class Connection(service.UnityToExternalProtoServicer):
             return request
         raise Disconnected(
             f"Nothing came from the scene on port {self.port} for {self.timeout:g} s. It must be playing, "
-            "with Behavior Type set to Default."
+            "with Behavior Type set to Default. Unity pauses when its window loses focus, unless Run In "
+            "Background is ticked under Project Settings > Player > Resolution and Presentation."
         )
 
     def greet(self, seed: int, areas: int = 1) -> None:
@@ -138,8 +139,7 @@ class Connection(service.UnityToExternalProtoServicer):
         agents, self.side_channel = output.rl_output.agentInfos, output.rl_output.side_channel
         for brain in output.rl_initialization_output.brain_parameters:
             if agents[brain.brain_name].value:
-                spec = self.specs[brain.brain_name] = read_spec(brain, agents[brain.brain_name].value[0])
-                spec.refuse_images(f"The scene's {spec.behavior}")
+                self.specs[brain.brain_name] = read_spec(brain, agents[brain.brain_name].value[0])
         steps = {}
         for name, spec in self.specs.items():
             reader = ReportReader(spec)

@@ -2,11 +2,15 @@
 
 Everywhere in Steadyhand an observation is one flat row, its sensors side by side in Unity's order,
 and an action is one float row: the continuous values, then one index per discrete branch.
+A sensor's columns are its values in C order, so `row[:, span].reshape(-1, *sensor.shape)` is the tensor that
+Unity feeds a model.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
 
 from steadyhand.errors import InputError
 
@@ -20,13 +24,31 @@ EDITOR_PORT = 5004
 
 @dataclass(frozen=True)
 class Sensor:
+    """One of an agent's sensors. Its `kind` says how a network should read it.
+
+    - image: a camera or a grid, [channels, height, width]. Stacking adds channels, oldest first. A camera's
+      values run from 0 to 1; an uncompressed grid's may be anything.
+    - buffer: [most entities, values of each]. The order of rows means nothing, and rows of zeros are padding.
+    - vector: anything else, read as a flat list.
+    """
+
     name: str
     shape: tuple[int, ...]
     goal_signal: bool = False
+    variable_length: bool = False  # whether its first dimension counts entities, as a BufferSensor's does
 
-    @property
+    @cached_property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def kind(self) -> Literal["vector", "image", "buffer"]:
+        return "image" if len(self.shape) == 3 else "buffer" if self.variable_length else "vector"
+
+    def describe(self) -> str:
+        """Such as `Rays (35)` or `Camera (image 3 × 84 × 84)`."""
+        size = self.size if self.kind == "vector" else f"{self.kind} {' × '.join(map(str, self.shape))}"
+        return f"{self.name or 'an unnamed sensor'} ({size})"
 
     @property
     def is_goal(self) -> bool:
@@ -44,11 +66,15 @@ class Spec:
     def action_size(self) -> int:
         return self.continuous + len(self.branches)
 
-    @property
+    @cached_property
     def observation_size(self) -> int:
         return sum(sensor.size for sensor in self.sensors)
 
     @property
+    def has_images(self) -> bool:
+        return any(sensor.kind == "image" for sensor in self.sensors)
+
+    @cached_property
     def has_pilot(self) -> bool:
         return any(sensor.name == PILOT for sensor in self.sensors)
 
@@ -68,6 +94,17 @@ class Spec:
             start += sensor.size
         return spans
 
+    def structured(self, columns: Sequence[int]) -> list[tuple[Sensor, slice]]:
+        """Each image and buffer sensor among `columns`, and where it lies in `observations[:, columns]`.
+
+        Such a sensor is always read whole and in order. All other columns are plain values.
+        """
+        return [
+            (sensor, slice(start := columns.index(span.start), start + sensor.size))
+            for sensor, span in self.spans()
+            if sensor.kind != "vector" and span.start in columns
+        ]
+
     def pilot_columns(self) -> list[int]:
         return [i for sensor, span in self.spans() if sensor.name == PILOT for i in span]
 
@@ -76,7 +113,8 @@ class Spec:
         columns = [i for sensor, span in self.spans() if sensor.is_goal for i in span]
         if not goal_indices:
             return columns
-        plain = [(s, span) for s, span in self.spans() if not s.is_goal and s.name != PILOT]
+        vectors = [(s, span) for s, span in self.spans() if s.kind == "vector"]
+        plain = [(s, span) for s, span in vectors if not s.is_goal and s.name != PILOT]
         named = [(s, span) for s, span in plain if "VectorSensor" in s.name] or plain
         if len(named) != 1:
             raise InputError(
@@ -104,17 +142,17 @@ class Spec:
         return {"sensor sizes": [sensor.size for sensor in self.sensors], "actions": self.describe_actions()}
 
     def describe_sensors(self) -> str:
-        return ", ".join(f"{s.name or 'an unnamed sensor'} ({s.size})" for s in self.sensors) or "no sensors"
+        return ", ".join(sensor.describe() for sensor in self.sensors) or "no sensors"
 
     def describe_actions(self) -> str:
         return f"{self.continuous} continuous actions and discrete branches {list(self.branches)}"
 
-    def refuse_images(self, source: str) -> None:
+    def refuse_images(self, source: str, reader: str = "this trainer") -> None:
         for sensor in self.sensors:
-            if len(sensor.shape) > 2:
+            if sensor.kind == "image":
                 raise InputError(
-                    f"{source} has an image sensor, {sensor.name or 'unnamed'} {list(sensor.shape)}, and "
-                    "Steadyhand does not read images yet. Give the agent vector or ray sensors instead."
+                    f"{source} has an image sensor, {sensor.describe()}, which {reader} does not read. Use "
+                    "trainer_type assist or split_ppo, or give the agent vector or ray sensors instead."
                 )
 
     def require_state(self, source: str, goal_indices: Sequence[int] = ()) -> None:

@@ -1,0 +1,85 @@
+"""Observations whose images stay on disk until their rows are asked for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+MOST_BYTES_IN_MEMORY = 256 << 20
+
+ImageReader = Callable[[np.ndarray], np.ndarray]  # records' extents in one file [N, 2] -> images [N, values]
+
+
+@dataclass(frozen=True)
+class StoredRows:
+    """Stands in for an array [N, D]. Index it by rows, or by rows and then columns, to get a real one."""
+
+    held: np.ndarray  # [N, H], the values that are not images
+    places: np.ndarray  # [N, 3]: which of `readers` has each row, and the row's first and last byte there
+    readers: tuple[ImageReader, ...]
+    columns: np.ndarray  # [D]: below H a column of `held`, and from H on a value of the images
+
+    def __len__(self) -> int:
+        return len(self.held)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), len(self.columns)
+
+    def __array__(self, dtype: Any = None) -> np.ndarray:
+        return np.asarray(self[:], dtype)
+
+    def __getitem__(self, index: Any) -> np.ndarray:
+        rows, chosen = index if isinstance(index, tuple) else (index, slice(None))
+        rows, columns = rows if isinstance(rows, slice) else np.asarray(rows), self.columns[chosen]
+        held, width = self.held[rows], self.held.shape[1]
+        if np.all(columns < width):
+            return held[..., columns]
+        places, wanted = self.places[rows].reshape(-1, 3), np.ravel(columns)
+        values = np.empty((len(places), len(wanted)), np.float32)
+        for reader in np.unique(places[:, 0]).tolist():
+            mine = places[:, 0] == reader
+            images = self.readers[reader](places[mine, 1:])
+            values[mine] = np.hstack([held.reshape(len(places), width)[mine], images]).take(wanted, 1)
+        return values.reshape(*held.shape[:-1], *np.shape(columns))
+
+
+def take(
+    observations: np.ndarray | StoredRows, rows: np.ndarray, columns: Sequence[int]
+) -> np.ndarray | StoredRows:
+    """`observations[rows][:, columns]`, which stays on disk if it is there and is too large for memory."""
+    if isinstance(observations, np.ndarray):
+        return observations[rows][:, columns]
+    part = StoredRows(
+        observations.held[rows],
+        observations.places[rows],
+        observations.readers,
+        observations.columns[list(columns)],
+    )
+    return part[:] if 4 * len(part) * len(columns) <= MOST_BYTES_IN_MEMORY else part
+
+
+def widened(observations: np.ndarray | StoredRows, more: np.ndarray) -> np.ndarray | StoredRows:
+    """With the columns of `more` on the right."""
+    if isinstance(observations, np.ndarray):
+        return np.hstack([observations, more])
+    width, columns = observations.held.shape[1], observations.columns
+    columns = np.append(columns + more.shape[1] * (columns >= width), width + np.arange(more.shape[1]))
+    return replace(observations, held=np.hstack([observations.held, more]), columns=columns)
+
+
+def concatenated(parts: Sequence[np.ndarray | StoredRows]) -> np.ndarray | StoredRows:
+    """Rows of the same sensors, one part after another."""
+    stored = [part for part in parts if isinstance(part, StoredRows)]
+    if len(stored) < len(parts):
+        return np.concatenate([part[:] for part in parts])
+    firsts = np.cumsum([0, *(len(part.readers) for part in stored)])
+    return StoredRows(
+        np.concatenate([part.held for part in stored]),
+        np.concatenate(
+            [np.add(part.places, [first, 0, 0]) for part, first in zip(stored, firsts, strict=False)]
+        ),
+        tuple(reader for part in stored for reader in part.readers),
+        stored[0].columns,
+    )
