@@ -11,9 +11,9 @@ from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.nn.axes import Axes
+from steadyhand.nn.cloning import Cloning
 from steadyhand.nn.ppo import PPO, PolicyNetwork
 from steadyhand.nn.rollout import Rollout
-from steadyhand.split.cloning import Cloning
 from steadyhand.split.policy import SplitPolicy
 from steadyhand.split.settings import Settings
 

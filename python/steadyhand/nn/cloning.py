@@ -52,6 +52,7 @@ class Cloning:
             ):
                 best, least = copy.deepcopy(self.brain.state_dict()), error
         self.brain.load_state_dict(best)
+        self.held_out_loss = least
         self._into_action_units()
         return self._scores(self.axes.best(self._all(), self.masks))
 
