@@ -11,9 +11,13 @@ FAILED = "FAILED"  # a line that begins with this is red on a terminal
 
 
 class Formatter(logging.Formatter):
+    def __init__(self) -> None:
+        super().__init__()
+        self.colored = sys.stderr.isatty() and not os.environ.get("NO_COLOR")
+
     def format(self, record: logging.LogRecord) -> str:
         text = f"[{record.levelname}] {super().format(record)}"
-        if not sys.stderr.isatty() or os.environ.get("NO_COLOR"):
+        if not self.colored:
             return text
         return re.sub(rf"(?m)^ *{FAILED} .*", "\033[31m\\g<0>\033[0m", text)
 

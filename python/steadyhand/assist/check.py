@@ -1,6 +1,5 @@
 """The check in front of every export: choose an assistant on some episodes, and confirm it on fresh ones."""
 
-import logging
 from collections.abc import Collection, Generator, Sequence
 from dataclasses import replace
 from math import hypot
@@ -19,6 +18,7 @@ from steadyhand.core.spec import Spec
 from steadyhand.core.stream import Decisions, Transitions, play_out
 from steadyhand.people.person import Person
 from steadyhand.people.struggling import Holding, Struggling
+from steadyhand.progress import Phase, Progress
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.simulation import Simulation
 
@@ -34,8 +34,6 @@ SHOWN = 12
 SIMULATED_AGENTS = 256
 
 ALONE = Arm("alone")
-
-log = logging.getLogger(__name__)
 
 Samples = list[list[Sample]]  # for each group, for each of its arms
 
@@ -96,6 +94,15 @@ class Check:
         """The decisions that it has steered."""
         return self.agents.step
 
+    @property
+    def phase(self) -> Phase:
+        """A round lasts until it has both its fewest episodes and its share of the steps."""
+        played = int(self.round.complete.count_nonzero())
+        begun = played + int((self.round.playing >= 0).count_nonzero())
+        steps = 1 - (self.round.deadline - self.step) / max(1, self.round_steps)
+        done = min(played / max(self.round.needed, begun), max(steps, played / self.round.scored))
+        return replace(self.doing, figure=f"{played} episodes", done=done)
+
     def act(self, decisions: Decisions) -> Tensor:
         return self.round.act(decisions)
 
@@ -106,11 +113,24 @@ class Check:
 
     def simulate(self, scene: Scene) -> None:
         """Play it all at once, in a bundled scene in this process."""
-        play_out(Simulation(scene, SIMULATED_AGENTS), self, self.seed + 1)
+
+        def show() -> None:
+            if progress.due:
+                phase = self.phase
+                if phase.name != progress.name:
+                    progress.begin(phase.name)
+                progress.update(phase.done or 0, phase.figure)
+
+        with Progress("") as progress:
+            play_out(Simulation(scene, SIMULATED_AGENTS), self, self.seed + 1, show)
 
     def _run(self) -> Generator[Round, None, None]:
         """`helps` is never tried again once it has failed, so more candidates give luck no more chances."""
-        log.info("Checking on simulated players: %s.", "; ".join(arm.name for arm in self.candidates))
+        self.doing = Phase(
+            "Checking which help works",
+            "Simulated players, some of them bad or idle on purpose, now play alone and assisted, so the "
+            "mean reward says nothing here.",
+        )
         idle, struggling, best, *cloned = yield from self._compare()
         self.struggling_scores, self.best_scores = ([s.score for s in some] for some in (struggling, best))
         model = best[0]
@@ -159,7 +179,7 @@ class Check:
         self, pick: int, holders: Sequence[Holding], wanted: int
     ) -> Generator[Round, None, dict[str, Result]]:
         """The five checks on fresh episodes. `wanted` is how many the struggling players should play."""
-        log.info("Confirming %s on fresh episodes.", self.candidates[pick].name)
+        self.doing = Phase(f"Confirming {self.candidates[pick].name}", "It plays fresh episodes.")
         groups = self._groups([self.candidates[pick]], confirming=True, holders=holders)
         groups[-2].least = max(groups[-2].least, min(wanted, groups[-2].most // 2))
         *held, struggling, best = yield from self._play(groups, 1 - CHOOSING)
@@ -192,7 +212,8 @@ class Check:
         ]
 
     def _play(self, groups: Sequence[Group], share: float) -> Generator[Round, None, Samples]:
-        yield Round(self.agents, groups, round(share * self.steps))
+        self.round_steps = round(share * self.steps)
+        yield Round(self.agents, groups, self.round_steps)
         samples = iter(self.round.samples())
         return [[next(samples) for _ in group.arms] for group in groups]
 

@@ -12,8 +12,6 @@ import torch
 from mlagents_envs.side_channel.engine_configuration_channel import EngineConfigurationChannel
 from mlagents_envs.side_channel.side_channel_manager import SideChannelManager
 from mlagents_envs.side_channel.stats_side_channel import StatsAggregationMethod, StatsSideChannel
-from rich.console import Console
-from rich.progress import Progress
 from torch import Tensor
 
 from steadyhand.assist.trial import LONGEST, Arm, Score, Trial
@@ -29,6 +27,7 @@ from steadyhand.people.named import named_person
 from steadyhand.people.person import Person
 from steadyhand.people.scripted import AtTheControls, Scripted, plays_all_agents
 from steadyhand.people.spelling import is_recording
+from steadyhand.progress import Progress
 from steadyhand.scenes.scene import Scene
 from steadyhand.scenes.simulation import Simulation
 from steadyhand.training.pilots import clone, learned_expert
@@ -66,12 +65,14 @@ def find_person(text: str, spec: Spec, scene: Scene | None, seed: int) -> Person
 
 @contextmanager
 def _progress(trial: Trial) -> Iterator[Callable[[], None]]:
-    console = Console(stderr=True)
-    with Progress(
-        console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task("Playing episodes", total=trial.scored)
-        yield lambda: bar.update(task, completed=int(trial.complete[: trial.scored].sum()))
+    def show() -> None:
+        if progress.due:
+            returns = trial.returns[: trial.scored][trial.complete[: trial.scored]]
+            progress.update(len(returns), f"mean reward {returns.mean():.4g}" if len(returns) else "")
+
+    how = "with the model" if trial.policies else "alone"
+    with Progress(f"Playing {trial.scored} episodes {how}", trial.scored) as progress:
+        yield show
 
 
 def simulate(scene: Scene, person: Person, arm: Arm, episodes: int, seed: int, keep: bool = False) -> Score:

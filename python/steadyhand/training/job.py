@@ -16,6 +16,7 @@ from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
 from steadyhand.core.stream import Actor
 from steadyhand.nn.normalizer import Normalizer
 from steadyhand.people.flawed import random_actions
+from steadyhand.progress import Phase
 
 BELIEF, SUMMARY, REPORT = "belief.json", "summary.json", "report.html"
 
@@ -99,6 +100,11 @@ class Job(ABC):
     @staticmethod
     def needs_scene(plan: Plan) -> bool:
         return True
+
+    @property
+    def phase(self) -> Phase:
+        """What the learner is doing now. One that has several phases names them in its own `phase`."""
+        return getattr(self.learner, "phase", None) or Phase("Training")
 
     def fit(self) -> dict[str, Any]:
         """What another run's scene must share to start from this one's checkpoint."""

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from steadyhand.core.policy import Policy
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Stream, Transitions
 from steadyhand.errors import InputError
+from steadyhand.progress import Phase, Progress
 from steadyhand.training import checkpoints
 from steadyhand.training.folder import Folder
 from steadyhand.training.job import REPORT, Learner, Plan
@@ -72,6 +74,8 @@ class Run:
         self.published = False
         self.latest: deque[float] = deque(maxlen=100)  # returns
         self.recent = np.zeros(2)  # the sum and the number of returns since the last summary
+        self.progress, self.phase_name = Progress(spec.behavior), ""
+        self.phase_returns: deque[float] = deque(maxlen=100)
 
     def _take_up(self, checkpoint: Path | None) -> None:
         """And claim the folder: before reading from it, but not so early that a mistake leaves one behind."""
@@ -105,10 +109,12 @@ class Run:
             self.stats.add_stat("Environment/Episode Length", length)
             self.returns.appendleft(total)
             self.latest.append(total)
+            self.phase_returns.append(total)
         self.recent += sum(total for total, _ in self.stream.ended), len(self.stream.ended)
         self.stream.ended.clear()
         if self.actor.finished:
             return
+        self._show_progress()
         if not self.plan.inference:
             for name, value in self.learner.learn().items():
                 self.stats.add_stat(name, value)
@@ -118,9 +124,23 @@ class Run:
             elif time.monotonic() > self.saved_at + SAVE_EVERY:
                 self._checkpoint(with_model=self.job.exports_as_it_goes, numbered=False)
         if self.actor.finished:
+            self.progress.close()
             self._publish()
         elif self.step // self.plan.summary_freq > self.summarized // self.plan.summary_freq:
             self._summarize()
+
+    def _show_progress(self) -> None:
+        """Each phase has its own players, so its mean reward starts afresh."""
+        if not self.progress.due:
+            return
+        phase = Phase("Playing, without training") if self.plan.inference else self.job.phase
+        if phase.name != self.phase_name:
+            self.phase_name = phase.name
+            self.phase_returns.clear()
+            self.progress.begin(f"{self.spec.behavior}: {phase.name}", phase.note)
+        reward = f"mean reward {fmean(self.phase_returns):.4g}" if self.phase_returns else ""
+        done = self.step / max(1, self.plan.settings.max_steps) if phase.done is None else phase.done
+        self.progress.update(done, reward if phase.figure is None else phase.figure)
 
     def _summarize(self) -> None:
         self.stats.add_stat("Is Training", float(not self.plan.inference))
@@ -141,6 +161,7 @@ class Run:
 
     def save(self) -> None:
         """However the run ends. Its folder is then free for another."""
+        self.progress.close()
         try:
             if not (self.plan.inference or self.published):
                 self._make_the_best()
