@@ -25,6 +25,7 @@ from steadyhand.training import checkpoints
 from steadyhand.training.folder import Folder
 from steadyhand.training.job import REPORT, Learner, Plan
 
+IMAGE_READERS = ("assist", "split_ppo")
 SAVE_EVERY = 180  # seconds, whatever checkpoint_interval says
 FALSE_START_STEPS, FALSE_START_SECONDS = 5000, 20  # a forced run that ends within both leaves no trace
 
@@ -56,7 +57,8 @@ class Run:
     def __init__(self, plan: Plan, spec: Spec, stats: StatsReporter, returns: deque[float]) -> None:
         self.plan, self.spec, self.stats, self.returns = plan, spec, stats, returns
         source = f"The scene's {spec.behavior}"
-        spec.refuse_images(source)
+        if plan.trainer_type not in IMAGE_READERS:
+            spec.refuse_images(source, plan.trainer_type)
         if max(spec.branches, default=2) < 2 and not spec.continuous:
             raise InputError(f"{source} has no action to choose. Set its actions in Behavior Parameters.")
         self.job = plan.job(plan, spec)
