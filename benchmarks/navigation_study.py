@@ -12,8 +12,8 @@ from steadyhand.beliefs.estimate import estimate
 from steadyhand.beliefs.grounds import KnownGround
 from steadyhand.beliefs.settings import Settings
 from steadyhand.bridge.demonstrations import as_demonstrations, as_recording
+from steadyhand.core.scale import Shares
 from steadyhand.scenes import find_scene
-from steadyhand.scenes.scale import Shares
 from steadyhand.training import checkpoints
 
 SCENE = find_scene("navigation")

@@ -15,14 +15,14 @@ from steadyhand.bridge.contract import Model
 from steadyhand.bridge.export import ExportError, export
 from steadyhand.copilot.mind import Mind
 from steadyhand.copilot.settings import Settings
+from steadyhand.core.controls import possible_swaps
 from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Sensor, Spec
 from steadyhand.errors import InputError
-from steadyhand.people.soft_value import SoftValue
+from steadyhand.planning.dynamics import KnownWorld
+from steadyhand.planning.soft_value import SoftValue
 from steadyhand.scenes import find_scene
-from steadyhand.scenes.controls import possible_swaps
-from steadyhand.scenes.world import KnownWorld
 
 LANDER = find_scene("lander")
 SENSORS = (Sensor("Buffer", (2, 2)), Sensor("VectorSensor_size3", (3,)))

@@ -4,7 +4,7 @@ import pytest
 import torch
 from helpers import MIXED
 
-from steadyhand.copilot.goals import Goals
+from steadyhand.assist.goals import Goals
 from steadyhand.copilot.inference import KINDS
 from steadyhand.copilot.journal import Entry, Journal
 from steadyhand.copilot.learner import Copilot
@@ -27,7 +27,7 @@ def surveyed(anchors, seen):
     before, after = (torch.cat([s, seen(anchors, s[:, :2])], 1) for s in (state, moved))
     after[:20, 3:] += 5  # a few jump to another target
     goals = Goals(3, 2)
-    goals.survey(before, after, before)
+    goals.fit(before, after, before)
     return goals
 
 

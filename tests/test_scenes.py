@@ -5,12 +5,12 @@ from helpers import MISGUIDED
 from toy import LONGEST, Puck
 
 from steadyhand.assist.trial import Arm
+from steadyhand.core.controls import possible_swaps, swapped
 from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.stream import play_out
 from steadyhand.errors import InputError
 from steadyhand.people.named import named_person
 from steadyhand.scenes import find_scene, lander
-from steadyhand.scenes.controls import possible_swaps, swapped
 from steadyhand.training.evaluation import simulate
 
 LANDER = find_scene("lander")

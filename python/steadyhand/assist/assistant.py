@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from steadyhand.core.controls import Swap, swapped
 from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.policy import Policy
-from steadyhand.scenes.controls import Swap, swapped
 
 
 class Transfer(nn.Module):

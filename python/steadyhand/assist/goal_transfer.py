@@ -8,7 +8,7 @@ from steadyhand.assist.tolerance import nearest_good, tolerance
 from steadyhand.core.delay import delayed
 from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.people.person import SoftOptimal, choice_probabilities
-from steadyhand.scenes.world import World
+from steadyhand.planning.dynamics import World
 
 CHANGE_OF_MIND = 1e-3  # the chance, each decision, that the person picks a goal afresh
 LEAST_LAPSE = 0.05  # no single input rules a goal out

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from steadyhand.assist.assistant import Transfer
 from steadyhand.core.discretized import NEVER
-from steadyhand.scenes.world import World
+from steadyhand.planning.dynamics import World
 
 KEPT, MOST_OWED = 0.9, 3.0  # of the error carried over, in units of a typical move
 

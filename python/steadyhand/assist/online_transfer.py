@@ -6,9 +6,10 @@ from torch import Tensor, nn
 from steadyhand.assist.assistant import Transfer
 from steadyhand.assist.goal_transfer import LEAST_LAPSE, EveryGoal, bayes, corrected, evidence
 from steadyhand.assist.tolerance import tolerance
+from steadyhand.nn.mlp import mlp
 from steadyhand.people.person import choice_probabilities
-from steadyhand.people.soft_value import SoftValue, mlp
-from steadyhand.scenes.world import World
+from steadyhand.planning.dynamics import World
+from steadyhand.planning.soft_value import SoftValue
 
 KINDS = 32  # of people; the first has correct beliefs and a steady hand
 HIDDEN, LAYERS = 96, 3

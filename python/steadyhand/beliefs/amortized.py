@@ -10,8 +10,8 @@ from torch import Tensor
 from steadyhand.beliefs.belief import LEAST, Belief
 from steadyhand.beliefs.grounds import Ground
 from steadyhand.beliefs.likelihood import Likelihood
-from steadyhand.scenes.controls import possible_swaps
-from steadyhand.scenes.scale import Scale
+from steadyhand.core.controls import possible_swaps
+from steadyhand.core.scale import Scale
 
 NOISE_RANGE, LAPSE_RANGE = (math.log(0.05), math.log(200.0)), (math.log(1e-3), math.log(0.9))
 MAX_DELAY, MAX_SWAPS = 15, 4

@@ -7,10 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from steadyhand.core.controls import Swap
+from steadyhand.core.scale import Scale
 from steadyhand.people.person import SoftOptimal
-from steadyhand.people.soft_value import SoftValue
-from steadyhand.scenes.controls import Swap
-from steadyhand.scenes.scale import Scale
+from steadyhand.planning.soft_value import SoftValue
 
 LEAST = 1e-6  # stands for a physics value of 0, which has no logarithm
 

@@ -17,7 +17,7 @@ from steadyhand.assist.verdict import Verdict
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.estimate import Estimate
 from steadyhand.people.person import SoftOptimal
-from steadyhand.people.soft_value import SoftValue
+from steadyhand.planning.soft_value import SoftValue
 
 ALPHAS = (0.1, 0.3, 0.55)
 STEADY = 0.5  # the noise of a planner who plays well

@@ -11,8 +11,8 @@ from steadyhand.beliefs import amortized
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.likelihood import Likelihood
 from steadyhand.core.demonstrations import Demonstrations
-from steadyhand.people.soft_value import SoftValue
-from steadyhand.scenes.world import World
+from steadyhand.planning.dynamics import World
+from steadyhand.planning.soft_value import SoftValue
 
 MOST_DECISIONS = 6000  # past this, the value's error and not the sample limits accuracy
 Z90 = 1.645

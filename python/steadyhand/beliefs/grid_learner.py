@@ -24,8 +24,8 @@ from steadyhand.core.spec import Spec
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.people.tabular import Problem
 from steadyhand.people.walker import Walker, grid_problem, tally
+from steadyhand.planning.dynamics import KnownWorld
 from steadyhand.scenes.gridworld import CELLS, MOVES, Gridworld
-from steadyhand.scenes.world import KnownWorld
 
 SURE = 0.9
 EXCEPTIONS = (0.01, 0.1, 0.4, 0.75, 0.99)  # shares of controls that may depart from the shared table

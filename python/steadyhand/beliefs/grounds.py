@@ -14,8 +14,9 @@ from steadyhand.core.spec import MAX_AGENTS
 from steadyhand.core.stream import Decisions
 from steadyhand.errors import InputError
 from steadyhand.nn.optimizer import Optimizer
-from steadyhand.people.soft_value import SoftValue
-from steadyhand.people.value_iteration import (
+from steadyhand.planning.dynamics import KnownWorld, World
+from steadyhand.planning.soft_value import SoftValue
+from steadyhand.planning.value_iteration import (
     FLIGHTS,
     ROUGH_UPDATES,
     STRETCH,
@@ -26,7 +27,6 @@ from steadyhand.people.value_iteration import (
     target,
 )
 from steadyhand.scenes.scene import GoalScene
-from steadyhand.scenes.world import KnownWorld, World
 
 MOST_REPLAY_BYTES = 512 << 20
 WORLD_HEAD_START, SURVEY_EVERY = 300, 500  # updates

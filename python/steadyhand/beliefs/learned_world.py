@@ -5,12 +5,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from steadyhand.assist.goals import Goals
 from steadyhand.beliefs.replay import Samples
-from steadyhand.copilot.goals import Goals
 from steadyhand.core.discretized import DiscretizedActions
-from steadyhand.people.soft_value import mlp
+from steadyhand.nn.mlp import mlp
+from steadyhand.planning.dynamics import World
 from steadyhand.scenes.scene import Outcome
-from steadyhand.scenes.world import World
 
 HIDDEN = 64
 INERTIA_DECISIONS = 20
@@ -167,7 +167,7 @@ class LearnedWorld(World):
             return True
         goals = Goals(self.state_size, self.feature_size - self.state_size)
         with torch.random.fork_rng([]):
-            goals.survey(steps.x, steps.after, firsts=steps.x)
+            goals.fit(steps.x, steps.after, firsts=steps.x)
         anchors = goals.anchor(steps.x)
         self.goal_drift, self.relative = goals.drift, bool(goals.drift.any())
         self.goals = _spread_out(goals.listed if self.relative and goals.count else anchors)

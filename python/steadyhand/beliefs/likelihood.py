@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 
 from steadyhand.beliefs.belief import Belief
+from steadyhand.core.controls import swapped
 from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.people.person import choice_probabilities
-from steadyhand.people.soft_value import SoftValue
-from steadyhand.scenes.controls import swapped
+from steadyhand.planning.soft_value import SoftValue
 
 CHUNK = 4096  # next situations a pass; larger ones fall out of the cache
 

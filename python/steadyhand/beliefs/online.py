@@ -18,7 +18,7 @@ from steadyhand.core.discretized import NEVER
 from steadyhand.core.spec import Spec
 from steadyhand.nn.optimizer import Optimizer
 from steadyhand.people.crowd import Crowd
-from steadyhand.people.soft_value import SoftValue
+from steadyhand.planning.soft_value import SoftValue
 
 CORRECT_NOISES, MISGUIDED_NOISE = (0.6, 1.5, 4.0), 0.8  # of the kinds that the posterior is over
 SITUATIONS, UPDATES, BATCH, RATE = 24_000, 2000, 256, 3e-3

@@ -8,7 +8,8 @@ from torch import Tensor
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.likelihood import Likelihood
 from steadyhand.core.discretized import NEVER
-from steadyhand.people.soft_value import backup, mlp, soft_maximum
+from steadyhand.nn.mlp import mlp
+from steadyhand.planning.soft_value import backup, soft_maximum
 
 BATCH, RATE, HIDDEN = 128, 1e-3, 64
 RHO = 0.03  # on squared errors in units of τ

@@ -9,9 +9,9 @@ from steadyhand.beliefs.replay import Replay, Samples
 from steadyhand.core.spec import Spec
 from steadyhand.core.stream import Transitions
 from steadyhand.errors import InputError
+from steadyhand.planning.dynamics import KnownWorld
 from steadyhand.scenes import bundled_scene
 from steadyhand.scenes.scene import GoalScene
-from steadyhand.scenes.world import KnownWorld
 
 EVIDENCE = 256  # steps
 

@@ -3,15 +3,15 @@
 import torch
 from torch import Tensor, nn
 
-from steadyhand.copilot.goals import Goals
+from steadyhand.assist.goals import Goals
 from steadyhand.copilot.journal import Rows
 from steadyhand.copilot.settings import MOST_PILOTS
 from steadyhand.core.discretized import NEVER, DiscretizedActions
+from steadyhand.nn.mlp import mlp
 from steadyhand.nn.network import Network
 from steadyhand.nn.normalizer import Normalizer
 from steadyhand.nn.sequences import Sequences
 from steadyhand.nn.settings import NetworkSettings
-from steadyhand.people.soft_value import mlp
 
 KINDS = MOST_PILOTS + 2  # with the expert, and a live person
 CHANGE_OF_MIND, CHANGE_OF_PILOT = 2e-3, 1e-3  # chances, each decision

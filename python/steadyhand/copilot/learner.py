@@ -194,9 +194,7 @@ class Copilot(Cockpit):
             rows = self._flights(8192, 2)
             pairs, table = (~rows.begins).nonzero()[:, 0], self.journal.table[: len(self.journal), :-2]
             entries = Entry(*table.split(self.journal.widths, 1))
-            mind.goals.survey(
-                rows.entry.x[pairs - 1], rows.entry.x[pairs], entries.x[entries.first[:, 0] > 0]
-            )
+            mind.goals.fit(rows.entry.x[pairs - 1], rows.entry.x[pairs], entries.x[entries.first[:, 0] > 0])
             self.expert = copy.deepcopy(mind)
         if wanted == "bayes" and not mind.goals.count:
             raise InputError(

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from steadyhand.assist.assistant import Transfer
+from steadyhand.assist.goals import Goals
 from steadyhand.assist.tolerance import nearest_good, tolerance
-from steadyhand.copilot.goals import Goals
 from steadyhand.copilot.inference import INFERENCES, KINDS, Inference
 from steadyhand.copilot.journal import Entry
 from steadyhand.copilot.settings import Settings

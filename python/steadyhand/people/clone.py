@@ -7,9 +7,9 @@ from torch import Tensor
 
 from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.discretized import NEVER, DiscretizedActions, sample
+from steadyhand.nn.mlp import mlp
 from steadyhand.nn.optimizer import Optimizer
 from steadyhand.people.person import Person
-from steadyhand.people.soft_value import mlp
 
 UPDATES, BATCH, RATE, CHECK_EVERY = 1500, 256, 3e-3, 50
 

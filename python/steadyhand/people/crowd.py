@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from steadyhand.people.person import Person, SoftOptimal
-from steadyhand.people.soft_value import SoftValue
+from steadyhand.planning.soft_value import SoftValue
 
 
 class Crowd(Person):

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from steadyhand.core.controls import Swap, swapped
 from steadyhand.core.delay import delayed
 from steadyhand.core.discretized import NEVER, sample
-from steadyhand.people.soft_value import SoftValue
-from steadyhand.scenes.controls import Swap, swapped
+from steadyhand.planning.soft_value import SoftValue
 
 
 class Person(ABC):

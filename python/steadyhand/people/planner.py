@@ -13,10 +13,10 @@ import torch
 from rich.progress import track
 
 from steadyhand.nn.optimizer import Optimizer
-from steadyhand.people.soft_value import SoftValue
-from steadyhand.people.value_iteration import ROUGH_UPDATES, improve, practice
+from steadyhand.planning.dynamics import KnownWorld
+from steadyhand.planning.soft_value import SoftValue
+from steadyhand.planning.value_iteration import ROUGH_UPDATES, improve, practice
 from steadyhand.scenes import find_goal_scene
-from steadyhand.scenes.world import KnownWorld
 
 HIDDEN, LAYERS, BATCH, RATE, SEED = 64, 6, 512, 2e-3, 1_000_003
 UPDATES = {"lander": 60_000, "navigation": 12_000}

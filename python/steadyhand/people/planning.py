@@ -6,14 +6,13 @@ from torch import Tensor
 from steadyhand.people.factory import Factory, Setting
 from steadyhand.people.person import SoftOptimal
 from steadyhand.people.planner import shipped_planner
-from steadyhand.scenes.scale import scale_of
 from steadyhand.scenes.scene import Scene
 
 NOISE, DELAY = Setting(0.5, 0.01, 100), Setting(0, 0, 20)
 
 
 def physics_settings(scene: Scene) -> dict[str, Setting]:
-    scale = scale_of(scene)
+    scale = scene.scale
     least, most = (round(end, 6) for end in scale.physics(torch.tensor(scale.bounds)).tolist())
     return dict.fromkeys(scene.physics, Setting(1.0, least, most))
 

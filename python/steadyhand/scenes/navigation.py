@@ -9,8 +9,8 @@ outside the square.
 import torch
 from torch import Tensor
 
+from steadyhand.core.scale import Shares
 from steadyhand.core.spec import GOAL, Sensor, Spec
-from steadyhand.scenes.scale import Shares
 from steadyhand.scenes.scene import GoalScene, Outcome
 
 DT = 0.1  # seconds a decision, where it is played in real time

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from steadyhand.core.scale import Scale
 from steadyhand.core.spec import Spec
 
 
@@ -23,6 +24,7 @@ class Scene(ABC):
     name: str
     spec: Spec
     physics: tuple[str, ...]
+    scale = Scale()  # of the physics values
     labels: tuple[str, ...]  # of the state's values
     max_decisions: int
     counts: str | None = None  # what `count` counts, if anything

@@ -22,10 +22,10 @@ from steadyhand.people.clone import Clone
 from steadyhand.people.learned import LearnedPlayer, PlayerPolicy
 from steadyhand.people.named import named_person, roles
 from steadyhand.people.person import Idle, Person
-from steadyhand.people.soft_value import SoftValue
 from steadyhand.people.spelling import is_recording
+from steadyhand.planning.dynamics import KnownWorld, World
+from steadyhand.planning.soft_value import SoftValue
 from steadyhand.scenes import find_goal_scene
-from steadyhand.scenes.world import KnownWorld, World
 from steadyhand.training import checkpoints
 
 EVERYONE = ("laggy", "noisy", "noisy:p=0.6", "sensor", "misguided", "misjudging", "none")

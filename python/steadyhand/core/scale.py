@@ -5,8 +5,6 @@ import math
 import torch
 from torch import Tensor
 
-from steadyhand.scenes.scene import Scene
-
 
 class Scale:
     """Multiples of the real values, fitted by their logarithms. Reality is at the coordinates' origin."""
@@ -68,7 +66,3 @@ class Shares(Scale):
         """Half of them have all their values alike, and many are at either end."""
         alike = (997 * uniform[:, -1:]).frac() < 0.5
         return (1.3 * torch.where(alike, uniform[:, :1], uniform) - 0.2).clamp(0, 1)
-
-
-def scale_of(scene: Scene) -> Scale:
-    return getattr(scene, "scale", Scale())

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from steadyhand.core.discretized import DiscretizedActions
-from steadyhand.scenes.scale import Scale, scale_of
+from steadyhand.core.scale import Scale
 from steadyhand.scenes.scene import GoalScene, Outcome
 
 
@@ -44,7 +44,7 @@ class KnownWorld(World):
         super().__init__()
         self.scene, self.physics, self.temperature = scene, scene.physics, scene.temperature
         self.options = DiscretizedActions(scene.spec.continuous, scene.spec.branches)
-        self.scale, self.state_size = scale_of(scene), len(scene.labels)
+        self.scale, self.state_size = scene.scale, len(scene.labels)
         x = scene.anywhere(256, torch.Generator().manual_seed(0))
         self.feature_size = scene.features(x).shape[-1]
         self.goals = torch.tensor(scene.goals)

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from steadyhand.core.discretized import sample
+from steadyhand.core.scale import Scale
 from steadyhand.nn.optimizer import Optimizer
-from steadyhand.people.soft_value import SoftValue, soft_maximum
-from steadyhand.scenes.scale import Scale, scale_of
+from steadyhand.nn.sequences import advantages
+from steadyhand.planning.soft_value import SoftValue, soft_maximum
 from steadyhand.scenes.scene import GoalScene
 
 Batch = tuple[Tensor, Tensor, Tensor]  # situations, physics, and what W should be there
@@ -45,7 +46,7 @@ def improve(value: SoftValue, optimizer: Optimizer, batch: Batch, rate: float, f
 
 def everyone(scene: GoalScene, n: int) -> tuple[Tensor, Tensor]:
     """Situations and physics for flights by people of every belief."""
-    draw = partial(draw_beliefs, scale_of(scene), n, len(scene.physics))
+    draw = partial(draw_beliefs, scene.scale, n, len(scene.physics))
     physics = draw()
     for _ in range(2):
         physics = torch.where(scene.hopeless(physics)[:, None], draw(), physics)
@@ -98,8 +99,8 @@ def practice(
             for old, new in zip(fleet, fresh(len(rows)), strict=True):
                 old[rows] = new
         situations, beliefs, wanted, present, cut = map(torch.stack, zip(*steps, strict=True))
-        for k in reversed(range(STRETCH - 1)):
-            wanted[k] += TRACE * ~cut[k] * (wanted[k + 1] - present[k + 1])
+        cut[-1] = True
+        wanted = present + advantages(wanted - present, TRACE * ~cut)
         return situations.flatten(0, 1), beliefs.flatten(0, 1), wanted.flatten()
 
     for fleet in itertools.cycle(fresh(FLIGHTS) for _ in range(fleets)):

@@ -4,13 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from steadyhand.core.discretized import NEVER, DiscretizedActions
-from steadyhand.scenes.world import World
-
-
-def mlp(inputs: int, hidden: int, layers: int, outputs: int) -> nn.Sequential:
-    sizes = [inputs] + [hidden] * layers
-    body = [m for n in sizes[:-1] for m in (nn.Linear(n, hidden), nn.SiLU(inplace=True))]
-    return nn.Sequential(*body, nn.Linear(sizes[-1], outputs))
+from steadyhand.nn.mlp import MLP
+from steadyhand.planning.dynamics import World
 
 
 def soft_maximum(q: Tensor, options: DiscretizedActions) -> Tensor:
@@ -47,10 +42,10 @@ class SoftValue(nn.Module):
         self.world, self.gamma = world, gamma
         self.situation = nn.Linear(world.feature_size, hidden)
         self.scale, self.shift = (nn.Linear(len(world.physics), hidden, bias=False) for _ in range(2))
-        self.layers = nn.ModuleList(nn.Linear(hidden, hidden) for _ in range(layers - 1))
+        self.layers = MLP([hidden] * layers, residual=True)
         self.head = nn.Linear(hidden, 1)
         self.scale.weight.data *= 0.3
-        self.head.bias.data.fill_(0.5)  # hope explores
+        self.head.bias.data.fill_(0.5)  # Optimistic initial values make untried states attractive.
 
     def weights(self) -> list[nn.Parameter]:
         """Without the world's."""
@@ -60,10 +55,7 @@ class SoftValue(nn.Module):
         """[..., D], [..., P] -> [...]."""
         belief = 2 * self.world.scale.coordinates(physics)
         h = torch.addcmul(self.shift(belief), self.situation(self.world.features(x)), 1 + self.scale(belief))
-        h = nn.functional.silu(h, inplace=True)
-        for layer in self.layers:
-            h = h + nn.functional.silu(layer(h), inplace=True)
-        return self.head(h)[..., 0]
+        return self.head(self.layers(nn.functional.silu(h, inplace=True)))[..., 0]
 
     def q(self, x: Tensor, physics: Tensor, surprise: Tensor | None = None) -> Tensor:
         """[..., D], [..., P] -> [..., G, K]. `surprise` [..., D] is added to every next situation."""

@@ -1,0 +1,1 @@
+"""Planning one decision ahead under a believed physics: dynamics models, the soft value, and its training."""
