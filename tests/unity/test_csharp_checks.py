@@ -30,8 +30,6 @@ def test_a_sound_set_up_has_no_problem(core, kind, facts):
         ("Agent", ACTUATED, "Car takes actions through the WheelActuator on Axle", "CarAgent.Heuristic()"),
         ("Agent", {"Actions": 0}, "no actions", "Behavior Parameters"),
         ("Agent", {"HasHeuristic": False}, "CarAgent does not override", "Override it"),
-        ("Agent", {"ImageSensors": ["CameraSensorComponent"]}, "CameraSensorComponent", "ray sensors"),
-        ("Agent", {"ModelIsMissing": True}, "failed to import", "Set Model"),
         ("Agent", {"InferenceOnly": True}, "no model", "Default"),
         ("Agent", {"HeuristicOnly": True, "HasModel": True}, "never assists", "Default"),
         ("Agent", {"PacesItself": True}, "Decision Requester", "Remove"),

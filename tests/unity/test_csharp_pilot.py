@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from csharp_stage import CSharpStage, demos, shipped_arm
+from csharp_env import CSharpEnv, play, shipped_arm
 from helpers import MISGUIDED
 
 from steadyhand.assist.trial import Arm
@@ -53,6 +53,33 @@ def test_the_pulse_grows_with_the_change(core):
     assert (np.diff(pulses[1:]) > 0).all() and pulses[2] >= 0.2 and pulses[-1] <= 1
 
 
+@pytest.mark.parametrize(
+    ("changes", "seconds", "starts"),
+    [
+        ([0, 0, *[0.5] * 50], 0.02, [2]),
+        ([1, 0] * 25, 0.02, [0]),  # a flicker is one correction
+        ([1] * 5 + [0] * 30 + [0.1] * 5, 0.02, [0, 35]),
+        ([1, 1, 1, 0, 1], 1, [0, 4]),  # slow decisions are no pause
+        ([0] * 50, 0.02, []),
+    ],
+)
+def test_haptics_mark_the_start_of_each_correction(core, changes, seconds, starts):
+    assert core("Pilots.Correct", changes, seconds)["starts"] == starts
+
+
+@pytest.mark.parametrize(
+    ("changes", "share"),
+    [
+        ([], 0),
+        ([0.1, 0, 0, 0], 0.25),
+        ([1] * 500 + [0] * 150, 0.25),  # of the last 200
+        ([1] * 230 + [None, 0, 0, 0, 1], 0.25),
+    ],
+)
+def test_the_share_of_inputs_changed_is_recent_and_restarts_with_the_assistance(core, changes, share):
+    assert core("Pilots.Correct", changes, 0.02)["share"] == share
+
+
 def test_alone_the_panel_shows_the_executed_action_and_nothing_pulses(core):
     [seen] = sense(core, at(1, 1, Alone=True, Executed=[-1, 1]))
     assert (seen["shown"], seen["pulse"]) == ([-1, 1], 0)
@@ -92,7 +119,7 @@ def test_an_axis_that_never_moves_is_named(core):
 @pytest.mark.parametrize("assisted", [True, False])
 def test_training_reads_the_person_from_what_the_csharp_sensor_wrote(core, tmp_path, assisted):
     arm = shipped_arm(LANDER) if assisted else Arm("alone")
-    episodes = demos(CSharpStage(core, SPEC, 4), LANDER, MISGUIDED, [arm], 4, keep=True)[0].shown
+    episodes = play(CSharpEnv(core, SPEC, 4), LANDER, MISGUIDED, [arm], 4, keep=True)[0].shown
     recording, pilot = as_recording(episodes, SPEC), SPEC.pilot_columns()
     acted, expected = ~recording.last, recording.observations[:, pilot]
     pressed = expected[:, :-2] if assisted else np.nan_to_num(recording.actions)

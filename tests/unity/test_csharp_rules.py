@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from csharp_stage import CSharpStage, columns
+from csharp_env import CSharpEnv, columns
 from hard_cases import CASES, decisions
 from package_files import SCENES
 from scipy.stats import ks_2samp
@@ -110,7 +110,7 @@ def test_starts_are_drawn_alike(core, scene):
 
 def test_the_paddle_counts_the_bounces_that_are_rewarded(core):
     scene = find_scene("paddle")
-    vector_env, juggler = CSharpStage(core, scene.spec, 4), named_person("expert:delay=0", scene.spec, scene)
+    vector_env, juggler = CSharpEnv(core, scene.spec, 4), named_person("expert:delay=0", scene.spec, scene)
     steps, rewarded, generator = vector_env.reset(0), 0, torch.Generator().manual_seed(0)
     for _ in range(130):
         steps = vector_env.step(juggler.decide(torch.from_numpy(steps.observations[:, :15]), None, generator))

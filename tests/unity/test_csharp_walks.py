@@ -3,7 +3,7 @@
 import base64
 
 import numpy as np
-from csharp_stage import play
+from csharp_env import play
 
 from steadyhand.assist.trial import Arm
 from steadyhand.scenes import find_scene

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from csharp_stage import CSharpStage, play, shipped_arm
+from csharp_env import CSharpEnv, play, shipped_arm
 from helpers import MISGUIDED
 
 from steadyhand.assist.trial import Arm
@@ -22,8 +22,8 @@ def test_an_assistant_helps_its_person_as_much_on_the_csharp_rules(core, name, p
         return score.figures(scene)["success"]
 
     python = success(Simulation(scene, episodes), shipped_arm(scene))
-    csharp = success(CSharpStage(core, scene.spec, episodes), shipped_arm(scene))
-    alone = success(CSharpStage(core, scene.spec, episodes), Arm("alone"))
+    csharp = success(CSharpEnv(core, scene.spec, episodes), shipped_arm(scene))
+    alone = success(CSharpEnv(core, scene.spec, episodes), Arm("alone"))
     print(f"\n{name}: {python:.1%} in Python, {csharp:.1%} in C#, {alone:.1%} in C# unassisted")
     assert abs(csharp - python) <= 0.06
     assert csharp > max(0.85, alone + 0.2)
@@ -32,7 +32,7 @@ def test_an_assistant_helps_its_person_as_much_on_the_csharp_rules(core, name, p
 def test_the_quadrotor_learns_of_the_object_only_from_its_pilot(core):
     """The `sensor` pilot only turns. With no pilot, the model can at best guess one object in four."""
     scene, episodes = find_scene("quadrotor"), 40
-    vector_env, arms = CSharpStage(core, scene.spec, episodes), [shipped_arm(scene)]
+    vector_env, arms = CSharpEnv(core, scene.spec, episodes), [shipped_arm(scene)]
     told, guessing = (
         play(vector_env, scene, person, arms, episodes)[0].figures(scene)["success"]
         for person in ("sensor", "none")
@@ -51,7 +51,7 @@ def test_the_paddle_is_shared_as_the_assistance_says(core):
         return play(vector_env(episodes * len(arms)), scene, person, arms, episodes, keep=True, longest=500)
 
     def csharp(agents):
-        return CSharpStage(core, scene.spec, agents)
+        return CSharpEnv(core, scene.spec, agents)
 
     own, shared = scores(csharp, "expert", 0, 0.5)
     level, automatic = scores(csharp, "none", 0.5, 1)
@@ -72,7 +72,7 @@ def test_ghosts_arrive_on_time_by_many_routes_and_see_the_flowers_if_they_can(co
     arm, situation = shipped_arm(scene), scene.spec.situation_columns()
 
     def walks(starts=None, arm=arm, person="none"):
-        [score] = play(CSharpStage(core, scene.spec, ghosts, starts), scene, person, [arm], ghosts, keep=True)
+        [score] = play(CSharpEnv(core, scene.spec, ghosts, starts), scene, person, [arm], ghosts, keep=True)
         return score.figures(scene)["success"], [walk.observations[:, situation] for walk in score.shown]
 
     def from_west_to_east(seconds):

@@ -55,6 +55,14 @@ def test_assembly_references_resolve():
     assert assemblies["Steadyhand.Editor"]["includePlatforms"] == ["Editor"]
 
 
+def test_the_runtime_holds_nothing_of_the_samples():
+    runtime = "".join(path.read_text(encoding="utf-8") for path in (PACKAGE / "Runtime").rglob("*.cs"))
+    support = list((PACKAGE / "SampleSupport").rglob("*.cs"))
+    assert {scene.stem for scene in SCENES} < {path.stem for path in support}
+    assert all("namespace Steadyhand.Samples\n" in path.read_text(encoding="utf-8") for path in support)
+    assert "Steadyhand.Samples" not in runtime and ": SceneRules" not in runtime
+
+
 @pytest.mark.parametrize("path", SCENES + MATERIALS, ids=lambda path: path.name)
 def test_every_reference_resolves(path):
     found = objects(path)
@@ -79,6 +87,22 @@ def test_the_hierarchy_agrees_with_itself(scene):
         children += [("0", root["fileID"]) for root in fields.get("m_Roots", ())]
     assert sorted(components) == links("m_GameObject")
     assert sorted(children) == links("m_Father")
+
+
+@every_scene
+def test_cameras_and_renderers_state_what_is_drawn(scene):
+    """Only the camera that the person looks through is on, and it draws to both eyes."""
+    found = objects(scene).values()
+    cameras = [fields for kind, fields in found if kind == "Camera"]
+    assert [(c["m_Enabled"], c["m_TargetEye"]) for c in cameras] == [("1", "3")] + [("0", "0")] * len(
+        cameras[1:]
+    )
+    for camera in cameras:
+        assert int(camera["m_CullingMask"]["m_Bits"]) == 0xFFFFFFFF
+        assert [camera["m_NormalizedViewPortRect"][key] for key in ("x", "y", "width", "height")] == list(
+            "0011"
+        )
+    assert {fields["m_RenderingLayerMask"] for kind, fields in found if kind == "MeshRenderer"} == {"1"}
 
 
 @every_scene

@@ -9,6 +9,7 @@ from scene import NOTHING, Node, Scene, Vector
 from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
 
 GOAL_SIGNAL = 1
+EVERY_LAYER, BOTH_EYES = 2**32 - 1, 3
 
 
 class Sample(Scene):
@@ -21,8 +22,22 @@ class Sample(Scene):
 
     def lens(self, node: Node, **fields: Any) -> Inline:
         clear = {"serializedVersion": 2, "m_ClearFlags": 2, "m_BackGroundColor": colour(self.sky)}
-        frustum: Fields = {"near clip plane": 0.1, "far clip plane": 300, "field of view": 60}
-        return node.component("Camera", **{"m_Enabled": 1} | clear | frustum | fields)
+        frustum: Fields = {
+            "near clip plane": 0.1,
+            "far clip plane": 300,
+            "field of view": 60,
+            "orthographic": 0,
+        }
+        target = {
+            "m_NormalizedViewPortRect": {"serializedVersion": 2, "x": 0, "y": 0, "width": 1, "height": 1},
+            "m_Depth": 0,
+            "m_CullingMask": {"serializedVersion": 2, "m_Bits": EVERY_LAYER},
+            "m_RenderingPath": -1,  # the project's own
+            "m_TargetTexture": NOTHING,
+            "m_TargetDisplay": 0,
+            "m_TargetEye": BOTH_EYES,
+        }
+        return node.component("Camera", **{"m_Enabled": 1} | clear | frustum | target | fields)
 
     def eye(self, at: Vector, pitch: float = 0, **tracker: Inline) -> tuple[Inline, Inline]:
         """The main camera's transform and its HeadTracker. A headset ignores the pitch."""

@@ -1,4 +1,4 @@
-"""A Unity scene, built in Python. A field that is left out takes Unity's default."""
+"""A Unity scene, built in Python. It writes every field that decides whether a thing is drawn."""
 
 import math
 from pathlib import Path
@@ -32,6 +32,7 @@ ML_AGENTS = {
 NOTHING = Inline(fileID=0)
 SEE_THROUGH = {"_SrcBlend": 5, "_DstBlend": 10, "_ZWrite": 0}  # SrcAlpha, OneMinusSrcAlpha
 TRANSPARENT_QUEUE = 3000
+DEFAULT_RENDERING_LAYER = 1  # as a mask; under URP, a renderer in no layer is not drawn
 
 
 class Scene:
@@ -94,7 +95,7 @@ class Node:
             "GameObject",
             serializedVersion=6,
             m_Component=self.components,
-            **({"m_Layer": layer} if layer else {}),
+            m_Layer=layer,
             m_Name=name,
             m_TagString=tag,
             m_IsActive=int(active),
@@ -123,7 +124,13 @@ class Node:
     def mesh(self, mesh: str, material: Inline, shown: bool = True) -> Inline:
         """Gives the renderer."""
         self.component("MeshFilter", m_Mesh=Inline(fileID=MESHES[mesh], guid=BUILT_IN, type=0))
-        return self.component("MeshRenderer", m_Enabled=int(shown), m_CastShadows=0, m_Materials=[material])
+        return self.component(
+            "MeshRenderer",
+            m_Enabled=int(shown),
+            m_CastShadows=0,
+            m_RenderingLayerMask=DEFAULT_RENDERING_LAYER,
+            m_Materials=[material],
+        )
 
     def shape(
         self, name: str, mesh: str, material: Inline, at: Vector, size: Vector, turn: Vector = (0, 0, 0)

@@ -6,7 +6,7 @@ static class Allocation
     public static long Bytes(string scene, int continuous, int branches, int decisions, bool copyEachStep)
     {
         var (rules, map, random) = (Scenes.Make(scene), new ControlMap(), new Random(0));
-        var (watch, feedback) = (new AxisWatch(continuous + branches), new Feedback());
+        var (watch, feedback, corrections) = (new AxisWatch(continuous + branches), new Feedback(), new Corrections());
         var pilot = new Pilot(continuous, branches, row => rules.Act(map.Steering, row));
         var heat = new HeatMap(Wayfinding.HalfWidth);
         var hand = new Reading { Rotation = Quaternion.Identity };
@@ -24,6 +24,7 @@ static class Allocation
             pilot.Observe(step, step, false, 0.5f);
             pilot.Read();
             pilot.Answer();
+            corrections.See(pilot.Change, step);
             watch.See(copyEachStep ? [.. pilot.Input] : pilot.Input);
             _ = watch.FirstStill;
             rules.Step(pilot.Input);

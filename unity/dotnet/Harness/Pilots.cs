@@ -37,6 +37,16 @@ static class Pilots
         }
     }
 
+    /// <summary>Decisions so many seconds apart. A null is a press that changes the assistance.</summary>
+    public static object Correct(float?[] changes, float seconds)
+    {
+        var (corrections, starts) = (new Corrections(), new List<int>());
+        for (int i = 0; i < changes.Length; i++)
+            if (changes[i] is not { } change) corrections.ClearShare();
+            else if (corrections.See(change, i * seconds)) starts.Add(i);
+        return new { starts, share = corrections.Share };
+    }
+
     public static string SensorName() => Pilot.SensorName;
 
     public static float Nudge(float assistance, int[] tenths) => tenths.Aggregate(assistance, Pilot.Nudged);

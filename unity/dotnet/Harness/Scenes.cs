@@ -8,7 +8,7 @@ static class Scenes
     public static object Describe(string scene) => Make(scene); // as an object, a subclass's properties are written too
 
     public static SceneRules Make(string scene) =>
-        (SceneRules)Activator.CreateInstance(typeof(SceneRules).Assembly.GetType($"Steadyhand.{scene}", true));
+        (SceneRules)Activator.CreateInstance(typeof(SceneRules).Assembly.GetType($"Steadyhand.Samples.{scene}", true));
 
     static Report Tell(int agent, SceneRules rules, float reward) =>
         new(agent, [.. rules.Situation()], reward, rules.Ending);

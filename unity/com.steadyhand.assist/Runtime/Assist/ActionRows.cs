@@ -2,7 +2,8 @@ using Unity.MLAgents.Actuators;
 
 namespace Steadyhand
 {
-    static class ActionRows
+    /// <summary>Converts between ML-Agents' action buffers and the rows that a <see cref="Pilot"/> holds.</summary>
+    public static class ActionRows
     {
         /// <summary>The continuous values, then one index for each branch.</summary>
         public static void CopyTo(this ActionBuffers actions, float[] row)

@@ -83,6 +83,7 @@ namespace Steadyhand
         void Start()
         {
             foreach (string problem in AgentInspection.Of(Agent).InputProblems()) Debug.LogError(problem, this);
+            BackgroundRunning.AllowIfTraining(); // for an agent that is spawned after its scene has loaded
             if (!live) return;
             LivePlay.KeepRealTime();
             LivePlay.DismissTwins(this);

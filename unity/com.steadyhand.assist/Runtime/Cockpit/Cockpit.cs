@@ -7,7 +7,7 @@ namespace Steadyhand
     [DisallowMultipleComponent, RequireComponent(typeof(PilotControls))]
     public sealed class Cockpit : MonoBehaviour
     {
-        const string Question = "Success: = or B          Failure: - or A";
+        const string Question = "Success: PgUp or B          Failure: PgDn or A";
 
         [Tooltip("The agent that the person steers.")]
         public PilotInput pilot;
@@ -15,6 +15,7 @@ namespace Steadyhand
         [Tooltip("A line on the panel that tells how to steer.")]
         [SerializeField] string instructions = "";
 
+        readonly Corrections corrections = new Corrections();
         PilotControls controls;
         RecordingSwitch recording;
         HeadTracker head;
@@ -30,22 +31,23 @@ namespace Steadyhand
             }
             controls = GetComponent<PilotControls>();
             pilot.TryGetComponent(out recording);
-            panel = new Panel(transform, pilot, instructions);
-            pilot.Decided += Pulse;
+            panel = new Panel(transform, pilot, corrections, instructions);
+            pilot.Decided += OnDecided;
             head = FindAnyObjectByType<HeadTracker>();
             if (head) head.Recentred += controls.Recentre;
         }
 
         void OnDestroy()
         {
-            if (pilot) pilot.Decided -= Pulse;
+            if (pilot) pilot.Decided -= OnDecided;
             if (head) head.Recentred -= controls.Recentre;
             panel?.Dispose();
         }
 
-        void Pulse()
+        void OnDecided()
         {
-            if (isActiveAndEnabled) controls.Pulse(pilot.Pilot.Change);
+            float change = pilot.Pilot.Change;
+            if (corrections.See(change, Time.unscaledTime) && isActiveAndEnabled) controls.Pulse(change);
         }
 
         void Update()
@@ -61,8 +63,13 @@ namespace Steadyhand
 
         void Press(int sign)
         {
-            if (pilot.AwaitsVerdict) pilot.Judge(sign > 0);
-            else pilot.Assistance = Pilot.Nudged(pilot.Assistance, sign);
+            if (pilot.AwaitsVerdict)
+            {
+                pilot.Judge(sign > 0);
+                return;
+            }
+            pilot.Assistance = Pilot.Nudged(pilot.Assistance, sign);
+            corrections.ClearShare();
         }
 
         void ToggleRecording()

@@ -2,31 +2,33 @@ using UnityEngine;
 
 namespace Steadyhand
 {
-    /// <summary>Assistance, score, the input beside the executed action, and the recording sign.</summary>
+    /// <summary>Assistance, score, the share of inputs changed, each input beside its action, and recording.</summary>
     sealed class Panel
     {
         public const float TextHeight = 0.05f; // all lengths are in metres
         const float Width = 1.5f, Edge = 0.7f, RowHeight = 0.062f, YouColumn = -0.02f, ExecutedColumn = 0.46f;
         const float NumberSeconds = 0.5f;
-        const string Help = "Assistance: -/= or A/B      Record: R or grip + A      Recentre: C or grip + B";
+        const string Help = "Assistance: PgDn/PgUp or A/B    Record: R or grip + A    Recentre: C or grip + B";
         static readonly Color Faint = new Color(0.7f, 0.73f, 0.8f);
 
         readonly Material back = Shapes.Paint(new Color(0.05f, 0.06f, 0.1f)), plain = Shapes.Paint(Color.white);
         readonly Material changed = Shapes.Paint(new Color(1f, 0.72f, 0.2f)), red = Shapes.Paint(Color.red);
         readonly PilotInput input;
+        readonly Corrections corrections;
         readonly Gauge[] pressed, executed;
-        readonly TextMesh assistance, score, notice;
+        readonly TextMesh assistance, score, share, notice;
         readonly MeshRenderer sign;
         int shownPercent = int.MinValue;
         string shownNotice;
         float nextNumbers;
 
-        public Panel(Transform parent, PilotInput input, string instructions)
+        public Panel(Transform parent, PilotInput input, Corrections corrections, string instructions)
         {
-            this.input = input;
+            (this.input, this.corrections) = (input, corrections);
             int axes = input.Pilot.Input.Length, rows = axes + 5;
             assistance = Text(-Edge, 0, TextAnchor.MiddleLeft);
             score = Text(Edge, 0, TextAnchor.MiddleRight);
+            share = Text(-Edge, 1, TextAnchor.MiddleLeft);
             Text(YouColumn, 1, TextAnchor.MiddleCenter, "You").color = Faint;
             Text(ExecutedColumn, 1, TextAnchor.MiddleCenter, "Executed").color = Faint;
             (pressed, executed) = (new Gauge[axes], new Gauge[axes]);
@@ -70,6 +72,7 @@ namespace Steadyhand
             if (Time.unscaledTime < nextNumbers) return;
             nextNumbers = Time.unscaledTime + NumberSeconds;
             score.text = $"Score {input.Agent.GetCumulativeReward():0.0}   last {input.LastScore:0.0}";
+            share.text = pilot.Alone ? "" : $"Inputs changed {100f * corrections.Share:0}%";
         }
 
         public void Dispose()

@@ -5,7 +5,10 @@ using UnityEngine;
 
 namespace Steadyhand
 {
-    /// <summary>The keyboard and gamepad as one device, through whichever input system the project has.</summary>
+    /// <summary>
+    /// The keyboard and gamepad as one device, through whichever input system the project has. Keys are known by
+    /// their places on a US keyboard, where - and = also change assistance. Page Down and Page Up are on any layout.
+    /// </summary>
     static class DeskDevices
     {
 #if ENABLE_INPUT_SYSTEM && STEADYHAND_INPUT_SYSTEM
@@ -19,7 +22,8 @@ namespace Steadyhand
                 desk.SecondStick.X = keys.lKey.ReadValue() - keys.jKey.ReadValue();
                 desk.SecondStick.Y = keys.iKey.ReadValue() - keys.kKey.ReadValue();
                 desk.Trigger = keys.spaceKey.ReadValue();
-                desk.Buttons = Buttons.Less.If(keys.minusKey.isPressed) | Buttons.More.If(keys.equalsKey.isPressed)
+                desk.Buttons = Buttons.Less.If(keys.pageDownKey.isPressed || keys.minusKey.isPressed)
+                    | Buttons.More.If(keys.pageUpKey.isPressed || keys.equalsKey.isPressed)
                     | Buttons.Record.If(keys.rKey.isPressed) | Buttons.Recentre.If(keys.cKey.isPressed);
             }
             if (Gamepad.current is { } pad)
@@ -44,8 +48,8 @@ namespace Steadyhand
             Stick = new(Input.GetAxisRaw("Horizontal"), Input.GetAxisRaw("Vertical")),
             SecondStick = new(Axis(KeyCode.L, KeyCode.J), Axis(KeyCode.I, KeyCode.K)),
             Trigger = Either(KeyCode.Space, KeyCode.JoystickButton0) ? 1f : 0f,
-            Buttons = Buttons.Less.If(Either(KeyCode.Minus, KeyCode.JoystickButton4))
-                | Buttons.More.If(Either(KeyCode.Equals, KeyCode.JoystickButton5))
+            Buttons = Buttons.Less.If(Input.GetKey(KeyCode.PageDown) || Either(KeyCode.Minus, KeyCode.JoystickButton4))
+                | Buttons.More.If(Input.GetKey(KeyCode.PageUp) || Either(KeyCode.Equals, KeyCode.JoystickButton5))
                 | Buttons.Record.If(Either(KeyCode.R, KeyCode.JoystickButton7))
                 | Buttons.Recentre.If(Either(KeyCode.C, KeyCode.JoystickButton6)),
         };

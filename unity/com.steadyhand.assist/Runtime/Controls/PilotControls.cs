@@ -21,7 +21,7 @@ namespace Steadyhand
         [Tooltip("Metres of movement that give full reach.")]
         [SerializeField, Range(0.05f, 1f)] float fullReach = ControlMap.DefaultReach;
 
-        [Tooltip("Strength of the pulse when the assistant changes your input. 0 turns it off.")]
+        [Tooltip("Strength of the pulse when the assistant begins a correction. 0 turns it off.")]
         [SerializeField, Range(0f, 1f)] float haptics = 0.6f;
 
         readonly ControlMap map = new ControlMap();

@@ -8,16 +8,13 @@ namespace Steadyhand
     {
         public string Name, Script;
         public int Actions;
-        public string[] Actuators = Array.Empty<string>(), ImageSensors = Array.Empty<string>();
+        public string[] Actuators = Array.Empty<string>();
         public bool HasHeuristic, HasRequester, PacesItself, Unmanned, HasRecordingSwitch;
-        public bool HasModel, ModelIsMissing, HeuristicOnly, InferenceOnly;
+        public bool HasModel, HeuristicOnly, InferenceOnly;
 
         /// <summary>What keeps the pilot sensor from telling the truth.</summary>
         public IEnumerable<string> InputProblems()
         {
-            if (ModelIsMissing)
-                yield return $"{Name} refers to a model that is gone or failed to import. "
-                    + "Set Model in Behavior Parameters to an .onnx file, or to None.";
             foreach (string actuator in Actuators)
                 yield return $"{Name} takes actions through {actuator}, whose input PilotInput cannot see. "
                     + $"Move those actions into Behavior Parameters and {Script}.Heuristic(), and remove it.";
@@ -32,9 +29,6 @@ namespace Steadyhand
         public IEnumerable<string> Problems()
         {
             foreach (string problem in InputProblems()) yield return problem;
-            foreach (string sensor in ImageSensors)
-                yield return $"{Name} has a {sensor}, and Steadyhand does not read images. "
-                    + "Use vector or ray sensors instead.";
             if (InferenceOnly && !HasModel)
                 yield return $"{Name} is set to Inference Only, but has no model. Set Behavior Type to Default.";
             if (HeuristicOnly && HasModel)

@@ -2,7 +2,7 @@ using System;
 using System.Numerics;
 using static System.Numerics.Vector3;
 
-namespace Steadyhand
+namespace Steadyhand.Samples
 {
     /// <summary>
     /// Keep a ball bouncing on a round paddle; y is up. Actions: the paddle's velocity along its free axes, then

@@ -1,7 +1,7 @@
 using System;
 using System.Numerics;
 
-namespace Steadyhand
+namespace Steadyhand.Samples
 {
     /// <summary>
     /// Cross a room of several floors, and be at the goal when the time is up. The origin is the room's middle, x

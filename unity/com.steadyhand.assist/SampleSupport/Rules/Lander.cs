@@ -1,7 +1,7 @@
 using System;
 using static System.MathF;
 
-namespace Steadyhand
+namespace Steadyhand.Samples
 {
     /// <summary>
     /// Bring a craft down gently and upright on one of nine pads. The ground is y = 0, and a positive angle

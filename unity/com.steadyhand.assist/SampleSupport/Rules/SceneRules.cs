@@ -1,6 +1,6 @@
 using System;
 
-namespace Steadyhand
+namespace Steadyhand.Samples
 {
     /// <summary>A miss ends the episode, but is neither a success nor a crash.</summary>
     public enum Ending { None, Success, Crash, Miss, TimeOut }

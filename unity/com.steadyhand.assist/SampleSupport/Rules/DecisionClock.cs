@@ -1,6 +1,6 @@
 using System;
 
-namespace Steadyhand
+namespace Steadyhand.Samples
 {
     /// <summary>Spaces decisions in time, whatever the project's fixed timestep is.</summary>
     public struct DecisionClock

@@ -10,7 +10,7 @@ from steadyhand.core.stream import play_out
 from steadyhand.training.evaluation import Exported, find_person
 
 
-class CSharpStage:
+class CSharpEnv:
     """Given `starts`, an x for each agent, their first episodes begin there."""
 
     def __init__(self, core, spec, agents, starts=None):
@@ -18,12 +18,12 @@ class CSharpStage:
 
     def reset(self, seed):
         drawn = self.core("Scenes.Reset", self.spec.behavior, self.agents, seed)
-        return self._reports(drawn if self.starts is None else self.core("Scenes.Put", self.starts))
+        return self._steps(drawn if self.starts is None else self.core("Scenes.Put", self.starts))
 
     def step(self, actions):
-        return self._reports(self.core("Scenes.Step", actions))
+        return self._steps(self.core("Scenes.Step", actions))
 
-    def _reports(self, rows):
+    def _steps(self, rows):
         agents, situations, rewards, endings = columns(rows, "Agent", "Situation", "Reward", "Ending")
         observations = np.zeros((len(rows), self.spec.observation_size), np.float32)
         observations[:, self.spec.situation_columns()] = situations

@@ -1,6 +1,6 @@
 using UnityEngine;
 
-namespace Steadyhand
+namespace Steadyhand.Samples
 {
     /// <summary>Draws a <see cref="SceneAgent"/>. A unit of this transform's space is one of the physics.</summary>
     public abstract class SceneView : MonoBehaviour

@@ -1,6 +1,6 @@
 using System;
 
-namespace Steadyhand
+namespace Steadyhand.Samples
 {
     /// <summary>
     /// Steer a hovering platform, which has inertia, to one of 49 goals in the unit square. Speeds are per

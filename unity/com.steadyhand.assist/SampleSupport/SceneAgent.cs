@@ -4,13 +4,13 @@ using Unity.MLAgents.Policies;
 using Unity.MLAgents.Sensors;
 using UnityEngine;
 
-namespace Steadyhand
+namespace Steadyhand.Samples
 {
     /// <summary>
     /// Plays <see cref="SceneRules"/>: exactly one move for each decision. A person plays in real time, with a
     /// rest between episodes; a trainer gets a decision at every step, unless the pilot is live.
     /// </summary>
-    public abstract class SceneAgent : Agent
+    public abstract class SceneAgent : Agent, ISelfPaced
     {
         const float EndingSeconds = 1.5f, ReadySeconds = 1f;
 

@@ -1,6 +1,6 @@
 using System;
 
-namespace Steadyhand
+namespace Steadyhand.Samples
 {
     /// <summary>Where walkers have lately been, over a square floor about the origin.</summary>
     public sealed class HeatMap

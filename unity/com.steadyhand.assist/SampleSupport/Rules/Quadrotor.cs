@@ -1,7 +1,7 @@
 using System;
 using static System.MathF;
 
-namespace Steadyhand
+namespace Steadyhand.Samples
 {
     /// <summary>
     /// Land on a pad, with the camera on the one of four objects that the pilot has in mind. The ground is the
