@@ -46,11 +46,12 @@ def descend(
     here, reach = with_prior(known or objective(x), x), longest_step
     for _ in range(most_evaluations):
         step = newton_step(~leaves(-here.gradient))
-        if -here.gradient @ step / 2 < tolerance:
+        length = np.abs(step).max(initial=1e-300)
+        if -here.gradient @ step * min(0.5, reach / length) < tolerance:
             break
-        length = np.abs(step).max()
         step *= min(1.0, reach / length)
-        trial, promised = np.clip(x + step, *bounds), here.gradient @ step
+        trial = np.clip(x + step, *bounds)
+        promised = min(here.gradient @ (trial - x), 0.01 * here.gradient @ step)
         there = with_prior(objective(trial), trial)
         if there.loss < here.loss + 0.01 * promised:
             x, here, reach = trial, there, min(3 * reach, longest_step)
