@@ -11,18 +11,18 @@ from beliefs import LANDER, RECORDED, draw_people, read_config
 from steadyhand.assist.trial import Arm
 from steadyhand.beliefs import amortized
 from steadyhand.beliefs.belief import Belief
-from steadyhand.beliefs.grounds import KnownGround
 from steadyhand.beliefs.likelihood import Likelihood
 from steadyhand.beliefs.penalty import penalty_steps
 from steadyhand.beliefs.settings import Settings
+from steadyhand.beliefs.value_trainers import KnownValueTrainer
 from steadyhand.bridge.demonstrations import as_demonstrations, as_recording
 from steadyhand.people.named import named_person
 from steadyhand.training import checkpoints
 from steadyhand.training.evaluation import simulate
 
 
-def amortized_fit(likelihood: Likelihood, real: Belief, ground: KnownGround) -> Iterator[Belief]:
-    yield amortized.polish(likelihood, amortized.fit(likelihood, real), ground)
+def amortized_fit(likelihood: Likelihood, real: Belief, trainer: KnownValueTrainer) -> Iterator[Belief]:
+    yield amortized.polish(likelihood, amortized.fit(likelihood, real), trainer)
 
 
 def main(
@@ -34,11 +34,11 @@ def main(
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     network = read_config(value)["network_settings"]
-    ground = KnownGround(
+    trainer = KnownValueTrainer(
         LANDER, Settings(hidden_units=network["hidden_units"], num_layers=network["num_layers"])
     )
-    ground.value.load_state_dict(checkpoints.load(value / "Lander" / checkpoints.LATEST, {})["value"])
-    real, constraints = Belief.real(len(LANDER.physics)), ground.constraints()
+    trainer.value.load_state_dict(checkpoints.load(value / "Lander" / checkpoints.LATEST, {})["value"])
+    real, constraints = Belief.real(len(LANDER.physics)), trainer.constraints()
     rows = []  # for each person: seconds and errors, of the amortized fit and of each hundred penalty steps
     for number, (person, physics, _) in enumerate(draw_people("misguided", people, seed), seed + 1):
         flown = simulate(
@@ -46,12 +46,12 @@ def main(
         )
         demos = as_demonstrations([as_recording(flown.shown, LANDER.spec)], LANDER.spec)
         likelihood, true = (
-            Likelihood(ground.value, demos, torch.arange(len(demos))),
+            Likelihood(trainer.value, demos, torch.arange(len(demos))),
             torch.tensor([*physics.values()]),
         )
         rows.append([])
         for fits in (
-            amortized_fit(likelihood, real, ground),
+            amortized_fit(likelihood, real, trainer),
             penalty_steps(likelihood, real, constraints, updates),
         ):
             began = time.perf_counter()

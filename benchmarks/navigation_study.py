@@ -9,8 +9,8 @@ from commands import read_json
 
 from steadyhand.beliefs import amortized
 from steadyhand.beliefs.estimate import estimate
-from steadyhand.beliefs.grounds import KnownGround
 from steadyhand.beliefs.settings import Settings
+from steadyhand.beliefs.value_trainers import KnownValueTrainer
 from steadyhand.bridge.demonstrations import as_demonstrations, as_recording
 from steadyhand.core.scale import Shares
 from steadyhand.scenes import find_scene
@@ -31,14 +31,16 @@ def fitted(value: Path, physics: dict[str, float], episodes: int, seed: int, tog
     """The trainer's fit alone, with no trial and no export."""
     torch.manual_seed(seed)
     network = read_config(value, "Navigation")["network_settings"]
-    ground = KnownGround(SCENE, Settings(**{key: network[key] for key in ("hidden_units", "num_layers")}))
-    ground.value.load_state_dict(checkpoints.load(value / "Navigation" / checkpoints.LATEST, {})["value"])
-    ground.value.world.scale = Shares()
-    ground.value.world.scale.together = together
+    trainer = KnownValueTrainer(
+        SCENE, Settings(**{key: network[key] for key in ("hidden_units", "num_layers")})
+    )
+    trainer.value.load_state_dict(checkpoints.load(value / "Navigation" / checkpoints.LATEST, {})["value"])
+    trainer.value.dynamics.scale = Shares()
+    trainer.value.dynamics.scale.together = together
     person = "misguided:" + ",".join(f"{name}={share}" for name, share in physics.items())
     recording = as_recording(demos(SCENE, person, None, episodes, seed, keep=True).shown, SCENE.spec)
-    recorded, polish = as_demonstrations([recording], SCENE.spec), partial(amortized.polish, ground=ground)
-    belief = estimate(ground.value, recorded, amortized.fit, polish).parameters
+    recorded, polish = as_demonstrations([recording], SCENE.spec), partial(amortized.polish, trainer=trainer)
+    belief = estimate(trainer.value, recorded, amortized.fit, polish).parameters
     return {"error": error(belief, physics), "covered": covered(belief, physics)}
 
 

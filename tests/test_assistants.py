@@ -6,11 +6,11 @@ import pytest
 import torch
 
 from steadyhand.assist.assistant import Assistant
-from steadyhand.assist.online_transfer import OnlineTransfer, Reader
+from steadyhand.assist.online_transfer import OnlineTransfer, PlayerModel
 from steadyhand.assist.tolerance import nearest_good, tolerance
 from steadyhand.beliefs.belief import Belief
-from steadyhand.beliefs.choice import Recipe
-from steadyhand.beliefs.learned_world import LearnedWorld
+from steadyhand.beliefs.choice import Candidate
+from steadyhand.beliefs.learned_dynamics import LearnedDynamics
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.export import ExportError, export
 from steadyhand.copilot.mind import Mind
@@ -20,7 +20,7 @@ from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Sensor, Spec
 from steadyhand.errors import InputError
-from steadyhand.planning.dynamics import KnownWorld
+from steadyhand.planning.dynamics import KnownDynamics
 from steadyhand.planning.soft_value import SoftValue
 from steadyhand.scenes import find_scene
 
@@ -51,23 +51,23 @@ def exported(request):
     torch.manual_seed(0)
     (spec, goal_indices), transfer = SCENES[request.param[0]], request.param[1]
     state, goal = spec.state_columns(goal_indices), spec.goal_columns(goal_indices)
-    world = KnownWorld(LANDER)
+    dynamics = KnownDynamics(LANDER)
     if spec != LANDER.spec:
-        world = LearnedWorld(DiscretizedActions(spec.continuous, spec.branches), len(state), len(goal))
-        world.goals = torch.randn(3 if goal else 1, len(goal))
-    theta = Belief.real(len(world.physics)).theta + 0.3 * torch.randn(len(world.physics) + 2)
+        dynamics = LearnedDynamics(DiscretizedActions(spec.continuous, spec.branches), len(state), len(goal))
+        dynamics.goals = torch.randn(3 if goal else 1, len(goal))
+    theta = Belief.real(len(dynamics.physics)).theta + 0.3 * torch.randn(len(dynamics.physics) + 2)
     belief = Belief(theta, delay=2, swaps=tuple(possible_swaps(spec.continuous, spec.branches)[:2]))
-    recipe = Recipe(transfer, 0.3, 0 if transfer == "none" else 2)
-    assistant = recipe.build(state + spec.pilot_columns(), SoftValue(world), belief)
+    candidate = Candidate(transfer, 0.3, 0 if transfer == "none" else 2)
+    assistant = candidate.build(state + spec.pilot_columns(), SoftValue(dynamics), belief)
     if transfer == "online":
-        online = OnlineTransfer(SoftValue(world), Reader(world), 0.3)
-        assistant = Assistant(assistant.columns, world.options, online)
+        online = OnlineTransfer(SoftValue(dynamics), PlayerModel(dynamics), 0.3)
+        assistant = Assistant(assistant.columns, dynamics.options, online)
     if transfer == "copilot":
-        mind = Mind(len(state), max(1, len(goal)), world.options, Settings())
+        mind = Mind(len(state), max(1, len(goal)), dynamics.options, Settings())
         mind.infer_by("lstm")
         mind.cast[0], mind.alphas[0] = 1, 0.3
         mind.stakes.fill_(0.01)
-        assistant = Assistant(assistant.columns, world.options, mind)
+        assistant = Assistant(assistant.columns, dynamics.options, mind)
     model = Model(export(assistant, spec, observations(spec).reshape(10, 20, -1)), "it")
 
     def run(seen, masks=None, memory=0.0):

@@ -2,21 +2,21 @@
 
 import pytest
 
-from steadyhand.beliefs.choice import Recipe, trusted
+from steadyhand.beliefs.choice import Candidate, trusted
 
-RECIPES = [
-    Recipe("controls", swaps=1),
-    Recipe("next_state", swaps=1),
-    Recipe("goal", 0.3),
-    Recipe("goal", 0.3, 1),
+CANDIDATES = [
+    Candidate("controls", swaps=1),
+    Candidate("next_state", swaps=1),
+    Candidate("goal", 0.3),
+    Candidate("goal", 0.3, 1),
 ]
 
 
 @pytest.mark.parametrize("guessing", [False, True])
 def test_a_swap_is_undone_only_if_that_helps_by_itself(guessing):
-    assert trusted(RECIPES, [False, True, True, True], guessing) == [2]
+    assert trusted(CANDIDATES, [False, True, True, True], guessing) == [2]
 
 
 def test_a_clone_of_mixed_up_play_speaks_only_for_putting_the_controls_right():
-    assert trusted(RECIPES, [True] * 4, guessing=True) == [0]
-    assert trusted(RECIPES, [True] * 4, guessing=False) == [0, 1, 2, 3]
+    assert trusted(CANDIDATES, [True] * 4, guessing=True) == [0]
+    assert trusted(CANDIDATES, [True] * 4, guessing=False) == [0, 1, 2, 3]

@@ -8,7 +8,7 @@ from helpers import cli, trainer, write_config
 
 from steadyhand.beliefs import online, value_learner
 from steadyhand.beliefs.belief import Belief
-from steadyhand.beliefs.choice import Recipe
+from steadyhand.beliefs.choice import Candidate
 from steadyhand.errors import InputError
 from steadyhand.people import planner
 from steadyhand.scenes import find_scene
@@ -23,7 +23,7 @@ def train(tmp_path, monkeypatch):
     def with_the_planner(learner, *arguments):
         start(learner, *arguments)
         learner.value.load_state_dict(planner.shipped_planner("navigation").state_dict())
-        learner.trained = learner.ground.calibrated = True
+        learner.trained = learner.trainer.calibrated = True
 
     monkeypatch.setattr(value_learner.ValueLearner, "__init__", with_the_planner)
 
@@ -82,7 +82,7 @@ def test_one_model_with_no_recordings_helps_only_those_who_need_it(train, monkey
 
 
 def test_the_input_stands_when_every_action_ends_the_same_way():
-    assistant = Recipe("goal", 0.3).build(
+    assistant = Candidate("goal", 0.3).build(
         list(range(7)), planner.shipped_planner("navigation"), Belief.real(3)
     )
     doomed = torch.tensor([0.99, 0.5, 0.05, 0.0, 0.0, 0.5, 1.0]).repeat(200, 1)

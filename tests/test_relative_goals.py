@@ -3,43 +3,47 @@
 import pytest
 import torch
 
-from steadyhand.assist.goal_transfer import EveryGoal
-from steadyhand.beliefs.grounds import LearnedGround
-from steadyhand.beliefs.learned_world import LearnedWorld
-from steadyhand.beliefs.replay import Samples
+from steadyhand.assist.goals import with_each_goal
+from steadyhand.beliefs.learned_dynamics import LearnedDynamics
 from steadyhand.beliefs.settings import Settings
+from steadyhand.beliefs.value_trainers import LearnedValueTrainer
 from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.errors import InputError
+from steadyhand.planning.dynamics import TransitionBatch
 
 TARGETS = torch.tensor([[-0.5, 0.0], [0.5, 0.25], [0.0, 0.75]])
 
 
 def surveyed(observe, monkeypatch, **settings):
-    """The world, after random steps of a puck whose goal is `observe(position, target)`."""
+    """The dynamics, after random steps of a puck whose goal is `observe(position, target)`."""
     torch.manual_seed(0)
-    monkeypatch.setattr("steadyhand.beliefs.grounds.WORLD_HEAD_START", 1)
+    monkeypatch.setattr("steadyhand.beliefs.value_trainers.WORLD_HEAD_START", 1)
     options, position, targets = DiscretizedActions(2, ()), torch.rand(600, 2), TARGETS.repeat(200, 1)
     choice = torch.randint(5, (600, options.groups))
     x, after = (
         torch.cat([p, observe(p, targets)], 1) for p in (position, position + options.action(choice) / 9)
     )
-    ground = LearnedGround(options, 2, x[:0], Settings(**settings))
-    ground.observe(Samples(x, choice, torch.zeros(600), after, torch.zeros(600, dtype=torch.bool)))
-    ground.update(1e-3, 0.0)
-    return ground.world
+    trainer = LearnedValueTrainer(options, 2, x[:0], Settings(**settings))
+    trainer.observe(
+        TransitionBatch(
+            x, options.action(choice), torch.zeros(600), after, torch.zeros(600, dtype=torch.bool)
+        )
+    )
+    trainer.update(1e-3, 0.0)
+    return trainer.dynamics
 
 
 @pytest.mark.parametrize("observe", [lambda p, target: (target - p) / 2, lambda p, target: target])
 def test_each_listed_goal_is_a_target_as_seen_from_the_state(monkeypatch, observe):
-    world, state = LearnedWorld(DiscretizedActions(2, ()), 2, 2), torch.tensor([[0.3, -0.9]])
+    dynamics, state = LearnedDynamics(DiscretizedActions(2, ()), 2, 2), torch.tensor([[0.3, -0.9]])
     saved = surveyed(observe, monkeypatch).state_dict()
-    world.goals = saved["goals"]
-    world.load_state_dict(saved)
-    x = EveryGoal(world)(state)[0]
+    dynamics.goals = saved["goals"]
+    dynamics.load_state_dict(saved)
+    x = with_each_goal(state, dynamics.goals, dynamics.goal_drift)[0]
     x = x[x[:, 2].argsort()]
     torch.testing.assert_close(x[:, 2:], observe(state, TARGETS[[0, 2, 1]]), atol=1e-4, rtol=0)
-    if world.relative:
-        after = world.moves(x[0], torch.full((len(world.physics),), 1.5))
+    if dynamics.relative:
+        after = dynamics.moves(x[0], torch.full((len(dynamics.physics),), 1.5))
         torch.testing.assert_close(after[:, 2:], observe(after[:, :2], TARGETS[0]), atol=1e-4, rtol=0)
 
 
@@ -53,6 +57,8 @@ def test_a_goal_that_cannot_be_listed_is_refused_where_it_is_needed(monkeypatch)
 
 
 def test_a_checkpoint_without_a_drift_opens(monkeypatch):
-    world = surveyed(lambda p, target: target - p, monkeypatch)
-    world.load_state_dict({name: value for name, value in world.state_dict().items() if name != "goal_drift"})
-    assert not world.relative and not world.goal_drift.any()
+    dynamics = surveyed(lambda p, target: target - p, monkeypatch)
+    dynamics.load_state_dict(
+        {name: value for name, value in dynamics.state_dict().items() if name != "goal_drift"}
+    )
+    assert not dynamics.relative and not dynamics.goal_drift.any()

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from steadyhand.assist.assistant import Transfer
 from steadyhand.core.discretized import NEVER
-from steadyhand.planning.dynamics import World
+from steadyhand.planning.dynamics import Dynamics
 
 KEPT, MOST_OWED = 0.9, 3.0  # of the error carried over, in units of a typical move
 
@@ -17,19 +17,19 @@ class NextStateTransfer(Transfer):
     a fraction of its thrust. The slider blends from the real outcome at 0 to the believed one at 0.5.
     """
 
-    def __init__(self, world: World, physics: Tensor) -> None:
+    def __init__(self, dynamics: Dynamics, physics: Tensor) -> None:
         super().__init__()
-        self.world, self.memory_size = world, world.state_size
+        self.dynamics, self.memory_size = dynamics, dynamics.state_size
         self.physics = torch.stack([physics, torch.ones_like(physics)])
-        self.place = torch.eye(world.state_size, world.state_size + world.goals.shape[1])
+        self.place = torch.eye(dynamics.state_size, dynamics.state_size + dynamics.goals.shape[1])
 
     def forward(
         self, state: Tensor, meant: Tensor, allowed: Tensor, assistance: Tensor, first: Tensor, memory: Tensor
     ) -> tuple[Tensor, Tensor]:
-        world, options = self.world, self.world.options
+        dynamics, options = self.dynamics, self.dynamics.options
         x = (state @ self.place)[:, None] + torch.zeros(2, 1)
-        after = world.moves(x, self.physics)[..., : world.state_size] / world.move_scale
-        after = after.reshape(-1, 2, options.groups, options.width, world.state_size)
+        after = dynamics.moves(x, self.physics)[..., : dynamics.state_size] / dynamics.move_scale
+        after = after.reshape(-1, 2, options.groups, options.width, dynamics.state_size)
         pressed = options.one_hot(options.nearest(meant))
         expected = (after * pressed[:, None, ..., None]).sum(3)  # [N, 2, G, S]
         believed, real = (expected.sum(2) - (options.groups - 1) * after[:, :, 0, 0]).unbind(1)

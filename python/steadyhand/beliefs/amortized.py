@@ -4,14 +4,16 @@ import math
 from dataclasses import replace
 from typing import Literal
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from steadyhand.beliefs.belief import LEAST, Belief
-from steadyhand.beliefs.grounds import Ground
 from steadyhand.beliefs.likelihood import Likelihood
+from steadyhand.beliefs.value_trainers import ValueTrainer
 from steadyhand.core.controls import possible_swaps
 from steadyhand.core.scale import Scale
+from steadyhand.nn.newton import Slope, descend
 
 NOISE_RANGE, LAPSE_RANGE = (math.log(0.05), math.log(200.0)), (math.log(1e-3), math.log(0.9))
 MAX_DELAY, MAX_SWAPS = 15, 4
@@ -65,9 +67,9 @@ def _clear(gain: Tensor, errors: float = CLEARLY) -> bool:
     return bool(gain.sum() > CLEARLY + errors * gain.std().nan_to_num() * len(gain) ** 0.5)
 
 
-def polish(likelihood: Likelihood, belief: Belief, ground: Ground) -> Belief:
+def polish(likelihood: Likelihood, belief: Belief, trainer: ValueTrainer) -> Belief:
     """The last fit, through a value that has practised on this very person."""
-    value = ground.value_near(likelihood.demos.x, belief.physics)
+    value = trainer.value_near(likelihood.demos.x, belief.physics)
     sharp = Likelihood(value, likelihood.demos, likelihood.rows)
     return refine(sharp, belief, "together" if is_tied(belief, likelihood.scale) else "apart")
 
@@ -128,31 +130,26 @@ def fit_habits(likelihood: Likelihood, belief: Belief, swaps: bool = True) -> Be
 def refine(
     likelihood: Likelihood, belief: Belief, physics: Literal["apart", "together", "fixed"] = "apart"
 ) -> Belief:
-    """Maximise the posterior by damped scoring steps, with Σ s sᵀ of the decisions' scores as curvature."""
+    """Maximise the posterior by Fisher scoring, with Σ s sᵀ of the decisions' scores s as the curvature.
+
+    The physics values move each by itself, all together, or not at all.
+    """
     scale, size = likelihood.scale, len(belief.physics)
-    precision, (low, high) = prior_precision(scale, size), bounds(scale, size)
-    centre = Belief.real(size).point(scale)
     ways = {"apart": torch.eye(size), "together": torch.ones(size, 1), "fixed": torch.zeros(size, 0)}
-    directions = torch.block_diag(ways[physics], torch.eye(2))
+    directions = torch.block_diag(ways[physics], torch.eye(2))  # [P + 2, free weights]
+    onto = directions / directions.sum(0)
+    # The weights are measured from the prior's centre. What no direction moves stays as it is.
+    origin = torch.where(directions.any(1), Belief.real(size).point(scale), belief.point(scale))
 
-    def at(point: Tensor) -> tuple[float, Tensor, Tensor]:
-        logs, scores = likelihood.scores(belief.at(point, scale))
-        pull = precision * (point - centre)
-        return float(logs.sum() - pull @ (point - centre) / 2), scores.sum(0) - pull, scores.T @ scores
+    def at(weights: np.ndarray) -> Belief:
+        return belief.at(origin + directions @ torch.from_numpy(weights).float(), scale)
 
-    point, damping = belief.point(scale), 1e-3
-    height, slope, information = at(point)
-    for _ in range(MAX_STEPS):
-        ahead = torch.where(directions @ (slope @ directions) < 0, point - low, high - point)
-        free = directions[:, (ahead < 1e-5).float() @ directions == 0]
-        curvature = information + torch.diag(precision + damping * information.diag() + damping * 10)
-        step = free @ torch.linalg.solve(free.T @ curvature @ free, slope @ free)
-        if step @ slope < 0.05:
-            break
-        trial = (point + step / step.abs().max().clamp(min=1.0)).clamp(low, high)
-        there = at(trial)
-        if there[0] > height:
-            point, (height, slope, information), damping = trial, there, damping / 4
-        else:
-            damping = max(10 * damping, 0.03)
-    return belief.at(point, scale)
+    def objective(weights: np.ndarray) -> Slope:
+        logs, scores = likelihood.scores(at(weights))
+        free = (scores @ directions).double().numpy()
+        return Slope(-logs.sum().item(), -free.sum(0), free.T @ free)
+
+    points = torch.cat([belief.point(scale)[None], bounds(scale, size)])
+    start, low, high = ((points - origin) @ onto).double().numpy()
+    prior = (prior_precision(scale, size) @ directions).double().numpy()
+    return at(descend(objective, start, prior, 0.025, None, (low, high), 1.0, MAX_STEPS))

@@ -25,7 +25,7 @@ HINT = 0.85  # the confidence at which a candidate seems to help
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Candidate:
     """An assistant, given a value and a belief."""
 
     transfer: str = "none"  # "none", "controls", "next_state", "goal" or "online"
@@ -45,37 +45,39 @@ class Recipe:
         if self.transfer == "goal":
             transfer = GoalTransfer(belief.person(value), self.alpha)
         elif self.transfer == "next_state":
-            transfer = NextStateTransfer(value.world, belief.physics)
-        return Assistant(columns, value.world.options, transfer, belief.swaps[: self.swaps])
+            transfer = NextStateTransfer(value.dynamics, belief.physics)
+        return Assistant(columns, value.dynamics.options, transfer, belief.swaps[: self.swaps])
 
 
 @dataclass
 class Findings:
-    recipe: Recipe = field(default_factory=Recipe)
+    candidate: Candidate = field(default_factory=Candidate)
     verdict: Verdict = field(default_factory=Verdict.untried)
     estimate: Estimate | None = None
     # From the round that chose: the model of the person, and the best player, alone and with each candidate.
-    tried: dict[Recipe, Score] = field(default_factory=dict)
-    best: dict[Recipe, Score] = field(default_factory=dict)
+    tried: dict[Candidate, Score] = field(default_factory=dict)
+    best: dict[Candidate, Score] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, check: Check, recipes: Sequence[Recipe], estimate: Estimate | None = None) -> "Findings":
-        """From a finished check of these recipes."""
+    def of(
+        cls, check: Check, candidates: Sequence[Candidate], estimate: Estimate | None = None
+    ) -> "Findings":
+        """From a finished check of these candidates."""
         verdict = check.verdict
         scores = (
-            dict(zip([Recipe(), *recipes], some, strict=True))
+            dict(zip([Candidate(), *candidates], some, strict=True))
             for some in (check.struggling_scores, check.best_scores)
         )
         return cls(
-            Recipe() if verdict.chosen is None else recipes[verdict.chosen], verdict, estimate, *scores
+            Candidate() if verdict.chosen is None else candidates[verdict.chosen], verdict, estimate, *scores
         )
 
     def state(self) -> dict[str, Any]:
-        return {"recipe": asdict(self.recipe), "reason": self.verdict.reason}
+        return {"recipe": asdict(self.candidate), "reason": self.verdict.reason}
 
     @classmethod
     def recalled(cls, state: dict[str, Any]) -> "Findings":
-        return cls(Recipe(**state["recipe"]))
+        return cls(Candidate(**state["recipe"]))
 
 
 def unexplained(held_out: dict[str, float]) -> str:
@@ -86,62 +88,62 @@ def unexplained(held_out: dict[str, float]) -> str:
     )
 
 
-def candidates(belief: Belief, transfer: str) -> list[Recipe]:
+def candidates_for(belief: Belief, transfer: str) -> list[Candidate]:
     """From the least meddling to the most."""
-    swaps, recipes = len(belief.swaps), list[Recipe]()
+    swaps, candidates = len(belief.swaps), list[Candidate]()
     if transfer != "goal":
-        recipes += [Recipe("controls", swaps=n + 1) for n in range(swaps)] + [
-            Recipe("next_state", swaps=swaps)
+        candidates += [Candidate("controls", swaps=n + 1) for n in range(swaps)] + [
+            Candidate("next_state", swaps=swaps)
         ]
     if transfer != "next_state":
-        recipes += [Recipe("goal", alpha, n) for alpha in reversed(ALPHAS) for n in sorted({0, swaps})]
-    return recipes
+        candidates += [Candidate("goal", alpha, n) for alpha in reversed(ALPHAS) for n in sorted({0, swaps})]
+    return candidates
 
 
 def best_player(value: SoftValue) -> SoftOptimal:
-    return SoftOptimal(value, torch.ones(len(value.world.physics)), STEADY)
+    return SoftOptimal(value, torch.ones(len(value.dynamics.physics)), STEADY)
 
 
-def arms(recipes: list[Recipe], columns: list[int], value: SoftValue, belief: Belief) -> list[Arm]:
+def arms(candidates: list[Candidate], columns: list[int], value: SoftValue, belief: Belief) -> list[Arm]:
     """One goal assistant serves all tolerances, in one batch: at a default of ½, α = 1 − assistance.
 
     Undoing a swap, or giving the believed outcome, changes what the controls mean. That must harm anyone who
     does not know, so the best player is told.
     """
-    real, counts = best_player(value).physics, {recipe.swaps for recipe in recipes}
-    goal = {n: Recipe("goal", 0.5, n).build(columns, value, belief) for n in counts}
+    real, counts = best_player(value).physics, {candidate.swaps for candidate in candidates}
+    goal = {n: Candidate("goal", 0.5, n).build(columns, value, belief) for n in counts}
     told = {n: SoftOptimal(value, real, STEADY, swaps=belief.swaps[:n]) for n in counts}
 
-    def arm(recipe: Recipe) -> Arm:
-        if recipe.transfer == "goal":
-            return Arm(str(recipe), goal[recipe.swaps], 1 - recipe.alpha, told[recipe.swaps])
-        physics = belief.physics if recipe.transfer == "next_state" else real
-        person = SoftOptimal(value, physics, STEADY, swaps=belief.swaps[: recipe.swaps])
-        return Arm(str(recipe), recipe.build(columns, value, belief), person=person)
+    def arm(candidate: Candidate) -> Arm:
+        if candidate.transfer == "goal":
+            return Arm(str(candidate), goal[candidate.swaps], 1 - candidate.alpha, told[candidate.swaps])
+        physics = belief.physics if candidate.transfer == "next_state" else real
+        person = SoftOptimal(value, physics, STEADY, swaps=belief.swaps[: candidate.swaps])
+        return Arm(str(candidate), candidate.build(columns, value, belief), person=person)
 
-    return [arm(recipe) for recipe in recipes]
+    return [arm(candidate) for candidate in candidates]
 
 
-def trusted(recipes: Sequence[Recipe], helpful: Sequence[bool], guessing: bool) -> list[int]:
-    """The recipes that a model of the person can speak for, given which of them seemed to help it.
+def trusted(candidates: Sequence[Candidate], helpful: Sequence[bool], guessing: bool) -> list[int]:
+    """The candidates that a model of the person can speak for, given which of them seemed to help it.
 
     Overcorrecting can look like a reversed control, so a swap is undone only if that helps by itself.
     `guessing` means that their model knows only play with mixed-up controls. It cannot show how well they
     steer once those are put right, so nothing more is taken from them on its word.
     """
-    controls = [n for n, recipe in enumerate(recipes) if recipe.transfer == "controls"]
+    controls = [n for n, candidate in enumerate(candidates) if candidate.transfer == "controls"]
     if guessing and (righted := [n for n in controls if helpful[n]]):
         return righted
-    doubtful = {recipes[n].swaps for n in controls if not helpful[n]}
-    return [n for n, recipe in enumerate(recipes) if recipe.swaps not in doubtful]
+    doubtful = {candidates[n].swaps for n in controls if not helpful[n]}
+    return [n for n, candidate in enumerate(candidates) if candidate.swaps not in doubtful]
 
 
 class PersonalCheck(Check):
     """The check of one person's assistants, on a model of that person."""
 
-    recipes: Sequence[Recipe] = ()
+    transfers: Sequence[Candidate] = ()  # what each of `candidates` is made of
     guessing = False
 
     def shortlist(self, harmless: list[int], struggling: list[Sample]) -> list[int]:
         helpful = [least_lead(sample.returns, struggling[0].returns, HINT) > 0 for sample in struggling[1:]]
-        return [n for n in trusted(self.recipes, helpful, self.guessing) if n in harmless] or harmless
+        return [n for n in trusted(self.transfers, helpful, self.guessing) if n in harmless] or harmless

@@ -11,7 +11,7 @@ from steadyhand.beliefs import amortized
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.likelihood import Likelihood
 from steadyhand.core.demonstrations import Demonstrations
-from steadyhand.planning.dynamics import World
+from steadyhand.planning.dynamics import Dynamics
 from steadyhand.planning.soft_value import SoftValue
 
 MOST_DECISIONS = 6000  # past this, the value's error and not the sample limits accuracy
@@ -44,7 +44,7 @@ def estimate(value: SoftValue, demos: Demonstrations, fit: Fit, finish: Fit) -> 
         Likelihood(value, demos, rows.nonzero()[:, 0])
         for rows in (~demos.held_out, demos.held_out, torch.ones(len(demos), dtype=torch.bool))
     )
-    start = Belief.real(len(value.world.physics))
+    start = Belief.real(len(value.dynamics.physics))
     # Reality gets its own noise and reaction time, so that only the belief can make the difference.
     real = amortized.refine(train, amortized.fit_habits(train, start, swaps=False), "fixed")
     belief = fit(train, start)
@@ -56,7 +56,7 @@ def estimate(value: SoftValue, demos: Demonstrations, fit: Fit, finish: Fit) -> 
     belief = finish(everything, belief)
     covariance = _covariance(everything, belief)
     ends = _ends(everything, belief, covariance)
-    parameters, loose = _parameters(everything, belief, ends), _loose(value.world, ends, covariance)
+    parameters, loose = _parameters(everything, belief, ends), _loose(value.dynamics, ends, covariance)
     tied = amortized.is_tied(belief, everything.scale)
     return Estimate(belief, parameters, held_out, _curves(everything, belief), len(demos), loose, tied)
 
@@ -86,7 +86,7 @@ def _ends(likelihood: Likelihood, belief: Belief, covariance: Tensor) -> Tensor:
 
 
 def _parameters(likelihood: Likelihood, belief: Belief, ends: Tensor) -> dict[str, dict[str, float]]:
-    names = (*likelihood.value.world.physics, "noise", "lapse")
+    names = (*likelihood.value.dynamics.physics, "noise", "lapse")
     points = torch.cat([belief.point(likelihood.scale)[None], ends])
     values = torch.cat([likelihood.scale.possible(points[:, :-2]), points[:, -2:].exp()], 1).T
     values[-1].clamp_(max=1.0)
@@ -96,14 +96,14 @@ def _parameters(likelihood: Likelihood, belief: Belief, ends: Tensor) -> dict[st
     return {name: dict(zip(("estimate", "low", "high"), row, strict=True)) for name, row in rows.items()}
 
 
-def _loose(world: World, ends: Tensor, covariance: Tensor) -> dict[str, list[str]]:
-    names, spread = (*world.physics, "noise"), covariance.diag().sqrt()
+def _loose(dynamics: Dynamics, ends: Tensor, covariance: Tensor) -> dict[str, list[str]]:
+    names, spread = (*dynamics.physics, "noise"), covariance.diag().sqrt()
     entangled = (covariance / spread / spread[:, None]).abs() > ENTANGLED
-    low, high = world.scale.coordinates(world.scale.possible(ends[:, :-2]))
+    low, high = dynamics.scale.coordinates(dynamics.scale.possible(ends[:, :-2]))
     return {
         name: [other for j, other in enumerate(names) if j != i and entangled[i, j]]
-        for i, name in enumerate(world.physics)
-        if high[i] - low[i] > world.scale.wide
+        for i, name in enumerate(dynamics.physics)
+        if high[i] - low[i] > dynamics.scale.wide
     }
 
 
@@ -126,7 +126,7 @@ def _delay_range(likelihood: Likelihood, belief: Belief) -> tuple[int, int]:
 def _curves(likelihood: Likelihood, belief: Belief) -> dict[str, tuple[list[float], list[float]]]:
     few, scale = likelihood.sample(CURVE_DECISIONS), likelihood.scale
     point, curves = belief.point(scale), {}
-    for i, name in enumerate(likelihood.value.world.physics):
+    for i, name in enumerate(likelihood.value.dynamics.physics):
         grid = torch.cat([torch.linspace(*scale.bounds, CURVE_POINTS), point[i, None]]).sort().values
         points = point.repeat(len(grid), 1)
         points[:, i] = grid

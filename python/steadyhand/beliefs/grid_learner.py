@@ -13,18 +13,17 @@ from steadyhand.assist.check import Check
 from steadyhand.assist.table_transfer import TableTransfer
 from steadyhand.assist.trial import Arm
 from steadyhand.assist.verdict import Verdict
-from steadyhand.beliefs.choice import STEADY, Findings, Recipe, unexplained
-from steadyhand.beliefs.grounds import CHECKS, require_same_moves
-from steadyhand.beliefs.replay import Samples
+from steadyhand.beliefs.choice import STEADY, Candidate, Findings, unexplained
 from steadyhand.beliefs.settings import Settings
 from steadyhand.beliefs.tabular import fit_belief, log_chances, transfer_scores
+from steadyhand.beliefs.value_trainers import CHECKS
 from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.discretized import sample
 from steadyhand.core.spec import Spec
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.people.tabular import Problem
 from steadyhand.people.walker import Walker, grid_problem, tally
-from steadyhand.planning.dynamics import KnownWorld
+from steadyhand.planning.dynamics import KnownDynamics, TransitionBatch
 from steadyhand.scenes.gridworld import CELLS, MOVES, Gridworld
 
 SURE = 0.9
@@ -53,7 +52,7 @@ def held_out_scores(problem: Problem, demos: Demonstrations) -> dict[str, float]
     return {name: ((test * each).sum() / test.sum()).item() for name, each in logs.items()}
 
 
-def sureness(problem: Problem, counts: Tensor, shared: Tensor, moves: Tensor) -> Tensor:
+def posterior_of_moves(problem: Problem, counts: Tensor, shared: Tensor, moves: Tensor) -> Tensor:
     """The posterior chance that each control is believed to lead where `moves` does.  -> [cells, A].
 
     It weighs all Aᴬ ways to give a cell's controls their moves, under a prior that follows the shared table
@@ -92,7 +91,7 @@ class GridSoftQ:
     def __init__(self, settings: Settings, spec: Spec, demos: Demonstrations, seed: int) -> None:
         torch.manual_seed(seed)
         self.spec, self.demos, self.seed, self.scene = spec, demos, seed, Gridworld()
-        self.problem, self.world = grid_problem(settings.gamma), KnownWorld(self.scene)
+        self.problem, self.dynamics = grid_problem(settings.gamma), KnownDynamics(self.scene)
         self.columns = spec.situation_columns()
         self.seen_columns = spec.state_columns() + spec.pilot_columns()
         self.step, self.checked, self.finished = 0, 0, False
@@ -104,7 +103,7 @@ class GridSoftQ:
         return sample(decisions.masks.log())[:, None].float()
 
     def observe(self, transitions: Transitions) -> None:
-        require_same_moves(self.scene, self.world, Samples.of(transitions, self.columns, self.world.options))
+        self.dynamics.require_same_moves(TransitionBatch.of(transitions, self.columns))
         self.checked += 1
 
     def learn(self) -> dict[str, float]:
@@ -124,28 +123,28 @@ class GridSoftQ:
         # At a corner two moves leave the grid, and the shared table settles the tie.
         self.scores = transfer_scores(belief.dynamics, problem.dynamics) + 1e-3 * belief.shared
         moves = self.scores[:CELLS].argmax(-1)
-        sure = sureness(problem, counts, belief.shared, moves) >= SURE
+        sure = posterior_of_moves(problem, counts, belief.shared, moves) >= SURE
         self.intent = Intent(moves, sure, held_out, belief.noise)
         if held_out["belief"] <= held_out["real"]:
             self.findings = Findings(verdict=Verdict.untried(unexplained(held_out)))
             return
-        tables = {Recipe("one_to_one"): one_to_one(self.scores), Recipe("next_state"): self.scores}
+        tables = {Candidate("one_to_one"): one_to_one(self.scores), Candidate("next_state"): self.scores}
         arms = [
-            Arm(str(recipe), self._assistant(table), person=best_player(problem, table))
-            for recipe, table in tables.items()
+            Arm(str(candidate), self._assistant(table), person=best_player(problem, table))
+            for candidate, table in tables.items()
         ]
         people = Walker(belief.logits(problem)), best_player(problem)
         check = Check(self.spec, self.columns, *people, arms, 0, self.seed, smooth_blocks=False, leeway=0)
         check.simulate(self.scene)
         self.findings = Findings.of(check, list(tables))
-        self.scores = tables.get(self.findings.recipe, self.scores)
+        self.scores = tables.get(self.findings.candidate, self.scores)
 
     def _assistant(self, scores: Tensor) -> Assistant:
-        return Assistant(self.seen_columns, self.world.options, TableTransfer(scores))
+        return Assistant(self.seen_columns, self.dynamics.options, TableTransfer(scores))
 
     def assistant(self) -> Assistant:
-        if self.findings.recipe == Recipe():
-            return Assistant(self.seen_columns, self.world.options)
+        if self.findings.candidate == Candidate():
+            return Assistant(self.seen_columns, self.dynamics.options)
         return self._assistant(self.scores)
 
     def state(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from steadyhand.assist.check import Check
 from steadyhand.assist.verdict import Verdict
 from steadyhand.beliefs import amortized
 from steadyhand.beliefs.belief import Belief
-from steadyhand.beliefs.choice import Findings, PersonalCheck, arms, best_player, candidates, unexplained
+from steadyhand.beliefs.choice import Findings, PersonalCheck, arms, best_player, candidates_for, unexplained
 from steadyhand.beliefs.estimate import Fit, estimate
 from steadyhand.beliefs.likelihood import Likelihood
 from steadyhand.beliefs.penalty import penalty_steps
@@ -29,7 +29,7 @@ class InverseSoftQ(ValueLearner):
     def conclude(self) -> None:
         log.info("Fitting the belief to %d recorded decisions.", len(self.demos))
         fits: dict[str, tuple[Fit, Fit]] = {
-            "amortized": (amortized.fit, partial(amortized.polish, ground=self.ground)),
+            "amortized": (amortized.fit, partial(amortized.polish, trainer=self.trainer)),
             "penalty": (self._penalty_fit, partial(amortized.refine, physics="fixed")),
         }
         found = estimate(self.value, self.demos, *fits[self.settings.method])
@@ -37,8 +37,8 @@ class InverseSoftQ(ValueLearner):
         if not found.beats_reality:
             self.findings.verdict = Verdict.untried(unexplained(found.held_out))
             return
-        self.recipes = candidates(self.belief, self.settings.transfer)
-        # A learned world's belief may share the value's mistakes, so a clone stands in if it fits better.
+        self.candidates = candidates_for(self.belief, self.settings.transfer)
+        # A belief in a learned scene may share the value's mistakes, so a clone stands in if it fits better.
         clone = None if self.scene else Clone(self.demos, self.options)
         cloned = clone if clone and -clone.held_out_nll > found.held_out["belief"] else None
         check = PersonalCheck(
@@ -46,21 +46,21 @@ class InverseSoftQ(ValueLearner):
             self.columns,
             cloned or self.belief.person(self.value),
             best_player(self.value),
-            arms(self.recipes, self.seen_columns, self.value, self.belief),
+            arms(self.candidates, self.seen_columns, self.value, self.belief),
             self.check_budget,
             self.seed,
             smooth_blocks=False,
             ordered=False,
-            imposing=[n for n, recipe in enumerate(self.recipes) if recipe.transfer != "controls"],
+            imposing=[n for n, candidate in enumerate(self.candidates) if candidate.transfer != "controls"],
             clone=clone,
             recorded=self.demos.returns,
             prize=self.prize,
         )
-        check.recipes, check.guessing = self.recipes, bool(cloned) and not self.demos.assisted
+        check.transfers, check.guessing = self.candidates, bool(cloned) and not self.demos.assisted
         self.begin(check)
 
     def _penalty_fit(self, likelihood: Likelihood, real: Belief) -> Belief:
-        pool, start = self.ground.constraints(), replace(amortized.fit_habits(likelihood, real), delay=0)
+        pool, start = self.trainer.constraints(), replace(amortized.fit_habits(likelihood, real), delay=0)
         belief, updates = start, self.settings.penalty_updates
         for hundreds, belief in enumerate(penalty_steps(likelihood, start, pool, updates), 1):
             if hundreds % 20 == 0:
@@ -75,7 +75,7 @@ class InverseSoftQ(ValueLearner):
     def decide(self, check: Check) -> None:
         super().decide(check)
         assert isinstance(check, PersonalCheck)
-        if check.guessing and self.findings.recipe.transfer == "controls":
+        if check.guessing and self.findings.candidate.transfer == "controls":
             self.findings.verdict.reason += (
                 " To find out whether more help is due, record them playing with this model and train again."
             )

@@ -9,15 +9,15 @@ from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.people.person import choice_probabilities
 from steadyhand.planning.soft_value import SoftValue
 
-CHUNK = 4096  # next situations a pass; larger ones fall out of the cache
+CHUNK = 4096  # next states a pass; larger ones fall out of the cache
 
 
 class Likelihood:
-    """Of the decisions in `rows`."""
+    """The log-likelihood, under any belief, of the recorded decisions in `rows`."""
 
     def __init__(self, value: SoftValue, demos: Demonstrations, rows: Tensor) -> None:
-        self.value, self.demos, self.rows, self.options = value, demos, rows, value.world.options
-        self.scale = value.world.scale
+        self.value, self.demos, self.rows, self.options = value, demos, rows, value.dynamics.options
+        self.scale = value.dynamics.scale
         self.blocks = demos.blocks[rows].unique(return_inverse=True)[1]
         self.allowed = self.options.allowed(demos.masks[rows]).expand(len(rows), -1, -1)
         self.chunk = max(1, CHUNK // self.options.valid.numel())
@@ -26,16 +26,16 @@ class Likelihood:
         return len(self.rows)
 
     def sample(self, most: int) -> "Likelihood":
-        """Of evenly spaced decisions."""
+        """The likelihood of at most so many of these decisions, evenly spaced."""
         rows = torch.linspace(0, len(self) - 1, min(most, len(self))).round().long()
         return Likelihood(self.value, self.demos, self.rows[rows])
 
     def meant(self, belief: Belief) -> Tensor:
-        """[N, G]."""
+        """The inputs with the belief's swapped controls put right: [N, G]."""
         return self.options.nearest(swapped(self.demos.inputs[self.rows], belief.swaps))
 
     def seen(self, belief: Belief) -> Tensor:
-        """[N, D]."""
+        """The state and goal that each input answered, given the belief's delay: [N, D]."""
         return self.demos.x[self.demos.seen_rows(belief.delay)[self.rows]]
 
     @torch.no_grad()
@@ -69,5 +69,5 @@ class Likelihood:
         return torch.cat(logs), torch.cat(scores)
 
     def by_block(self, values: Tensor) -> Tensor:
-        """Sums. [N, ...] -> [blocks, ...]."""
+        """Sums over each independent block of play.  [N, ...] -> [blocks, ...]."""
         return torch.zeros(int(self.blocks.max()) + 1, *values.shape[1:]).index_add_(0, self.blocks, values)

@@ -2,14 +2,11 @@
 
 import logging
 
-import torch
-
-from steadyhand.beliefs.grounds import require_same_moves
-from steadyhand.beliefs.replay import Replay, Samples
 from steadyhand.core.spec import Spec
 from steadyhand.core.stream import Transitions
 from steadyhand.errors import InputError
-from steadyhand.planning.dynamics import KnownWorld
+from steadyhand.nn.replay import ReplayBuffer
+from steadyhand.planning.dynamics import KnownDynamics, TransitionBatch
 from steadyhand.scenes import bundled_scene
 from steadyhand.scenes.scene import GoalScene
 
@@ -24,8 +21,8 @@ class BundledScene:
     def __init__(self, spec: Spec, goal_indices: tuple[int, ...]) -> None:
         scene = None if goal_indices else bundled_scene(spec)
         self.scene = scene if isinstance(scene, GoalScene) else None
-        self.world = KnownWorld(self.scene) if self.scene else None
-        self.columns, self.steps = spec.situation_columns(), Replay(EVIDENCE)
+        self.dynamics = KnownDynamics(self.scene) if self.scene else None
+        self.columns, self.steps = spec.situation_columns(), ReplayBuffer(EVIDENCE)
 
     @property
     def settled(self) -> bool:
@@ -34,16 +31,12 @@ class BundledScene:
     def observe(self, transitions: Transitions) -> None:
         if self.settled:
             return
-        assert self.scene and self.world
-        options = self.world.options
-        steps = Samples.of(transitions, self.columns, options)
-        # An episode may end between two decisions, and a stick may lie between two options.
-        whole = ~(transitions.terminated | transitions.truncated)
-        exact = torch.isclose(options.action(steps.choice), transitions.actions).all(1)
-        self.steps.add(steps[whole & exact][:EVIDENCE])
+        assert self.scene and self.dynamics
+        whole = ~(transitions.terminated | transitions.truncated)  # An episode may end between two decisions.
+        self.steps.add(TransitionBatch.of(transitions, self.columns).rows(whole))
         try:
             if self.settled:
-                require_same_moves(self.scene, self.world, self.steps.all())
+                self.dynamics.require_same_moves(TransitionBatch(*self.steps.all()))
         except InputError:
             log.info(
                 "The scene does not move as the bundled %s does, so it counts as your own.", self.scene.name

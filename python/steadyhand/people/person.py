@@ -64,7 +64,7 @@ class SoftOptimal(Person):
         self.noise, self.lapse, self.delay = noise, lapse, delay
 
     def decide(self, x: Tensor, mask: Tensor, generator: torch.Generator) -> Tensor:
-        options = self.value.world.options
+        options = self.value.dynamics.options
         chances = choice_probabilities(
             self.value.q(x, self.physics), options.allowed(mask), self.noise, self.lapse
         )

@@ -13,7 +13,7 @@ import torch
 from rich.progress import track
 
 from steadyhand.nn.optimizer import Optimizer
-from steadyhand.planning.dynamics import KnownWorld
+from steadyhand.planning.dynamics import KnownDynamics
 from steadyhand.planning.soft_value import SoftValue
 from steadyhand.planning.value_iteration import ROUGH_UPDATES, improve, practice
 from steadyhand.scenes import find_goal_scene
@@ -27,7 +27,7 @@ def weights_path(scene_name: str) -> Path:
 
 
 def untrained(scene_name: str) -> SoftValue:
-    return SoftValue(KnownWorld(find_goal_scene(scene_name)), hidden=HIDDEN, layers=LAYERS)
+    return SoftValue(KnownDynamics(find_goal_scene(scene_name)), hidden=HIDDEN, layers=LAYERS)
 
 
 @cache

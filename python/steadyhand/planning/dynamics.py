@@ -1,17 +1,42 @@
-"""A world model: what a planner needs to look one decision ahead, under any believed physics."""
+"""Dynamics models: what a planner needs to look one decision ahead, under any believed physics."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.scale import Scale
+from steadyhand.core.stream import Transitions
+from steadyhand.errors import InputError
 from steadyhand.scenes.scene import GoalScene, Outcome
 
 
-class World(nn.Module, ABC):
-    """O = G·K options. A situation has D values, of which the first `state_size` are the state."""
+class TransitionBatch(NamedTuple):
+    """What a dynamics model learns from, or is tested on."""
+
+    x: Tensor  # [N, D], the state and then the goal
+    action: Tensor  # [N, A], as executed
+    reward: Tensor
+    after: Tensor  # [N, D]
+    terminated: Tensor  # A time-out is not a termination.
+
+    @classmethod
+    def of(cls, transitions: Transitions, columns: list[int]) -> "TransitionBatch":
+        """`columns` are an observation's state and goal."""
+        x, after = transitions.observations[:, columns], transitions.after[:, columns]
+        return cls(x, transitions.actions, transitions.rewards, after, transitions.terminated)
+
+    def rows(self, which: Tensor) -> "TransitionBatch":
+        return self._make(column[which] for column in self)
+
+
+class Dynamics(nn.Module, ABC):
+    """Moves, rewards and endings for each of the O = G·K discretised actions.
+
+    x has D values: the first `state_size` are the state, and the rest the goal.
+    """
 
     physics: tuple[str, ...]
     scale = Scale()  # of the physics values
@@ -26,18 +51,18 @@ class World(nn.Module, ABC):
 
     @abstractmethod
     def moves(self, x: Tensor, physics: Tensor) -> Tensor:
-        """The next situation for each option. [..., D], [..., P] -> [..., O, D]."""
+        """The next x for each discretised action. [..., D], [..., P] -> [..., O, D]."""
 
     @abstractmethod
     def outcomes(self, after: Tensor) -> Outcome:
-        """[..., O, D] -> each [..., O]."""
+        """What arriving there by each action is worth.  [..., O, D] -> each [..., O]."""
 
     @abstractmethod
     def features(self, x: Tensor) -> Tensor:
-        """[..., D] -> [..., feature_size]."""
+        """A network's inputs, each of about unit size.  [..., D] -> [..., feature_size]."""
 
 
-class KnownWorld(World):
+class KnownDynamics(Dynamics):
     """A bundled scene's exact rules."""
 
     def __init__(self, scene: GoalScene) -> None:
@@ -61,3 +86,14 @@ class KnownWorld(World):
 
     def features(self, x: Tensor) -> Tensor:
         return self.scene.features(x)
+
+    def require_same_moves(self, steps: TransitionBatch) -> None:
+        """Refuse a live scene whose steps these rules do not explain."""
+        expected = self.scene.move(steps.x, steps.action, torch.ones(len(self.physics)))
+        miss = (expected - steps.after)[:, : self.state_size].abs() / self.move_scale
+        if miss.amax(1).mean() > 0.02:
+            raise InputError(
+                f"The live scene does not move as the bundled {self.scene.name} does "
+                f"({self.scene.labels[int(miss.mean(0).argmax())]} differs most). Remove `scene` from "
+                "hyperparameters, so that its physics are learned."
+            )

@@ -15,7 +15,7 @@ from steadyhand.nn.sequences import advantages
 from steadyhand.planning.soft_value import SoftValue, soft_maximum
 from steadyhand.scenes.scene import GoalScene
 
-Batch = tuple[Tensor, Tensor, Tensor]  # situations, physics, and what W should be there
+Batch = tuple[Tensor, Tensor, Tensor]  # states, physics, and what W should be there
 
 LIMIT = 6.0  # on |W|, in reward scales; keeps an untrained network from feeding on itself
 FLIGHTS, STRETCH = 512, 32
@@ -30,7 +30,7 @@ def draw_beliefs(scale: Scale, n: int, size: int, real: float = 0.1) -> Tensor:
 
 
 def target(value: SoftValue, q: Tensor) -> Tensor:
-    return (value.world.temperature * soft_maximum(q, value.world.options)).clamp(-LIMIT, LIMIT)
+    return (value.dynamics.temperature * soft_maximum(q, value.dynamics.options)).clamp(-LIMIT, LIMIT)
 
 
 def improve(value: SoftValue, optimizer: Optimizer, batch: Batch, rate: float, fine: bool) -> float:
@@ -45,7 +45,7 @@ def improve(value: SoftValue, optimizer: Optimizer, batch: Batch, rate: float, f
 
 
 def everyone(scene: GoalScene, n: int) -> tuple[Tensor, Tensor]:
-    """Situations and physics for flights by people of every belief."""
+    """States and physics for flights by people of every belief."""
     draw = partial(draw_beliefs, scene.scale, n, len(scene.physics))
     physics = draw()
     for _ in range(2):
@@ -53,12 +53,12 @@ def everyone(scene: GoalScene, n: int) -> tuple[Tensor, Tensor]:
     return torch.where(torch.rand(n, 1) < 0.5, scene.start(n, None), scene.anywhere(n, None)), physics
 
 
-def sharpened(value: SoftValue, scene: GoalScene, situations: Tensor, physics: Tensor) -> SoftValue:
-    """A copy that has practised briefly on just these situations, and on beliefs near this one."""
+def sharpened(value: SoftValue, scene: GoalScene, states: Tensor, physics: Tensor) -> SoftValue:
+    """A copy that has practised briefly on just these states, and on beliefs near this one."""
 
     def nearby(_: GoalScene, n: int) -> tuple[Tensor, Tensor]:
-        rows = torch.randint(len(situations), (n,))
-        return situations[rows], value.world.scale.near(physics, n)
+        rows = torch.randint(len(states), (n,))
+        return states[rows], value.dynamics.scale.near(physics, n)
 
     value = copy.deepcopy(value)
     optimizer, batches = Optimizer(value.weights(), warm_up=20), practice(value, scene, 512, nearby, fleets=2)
@@ -89,7 +89,7 @@ def practice(
         steps = []
         for _ in range(STRETCH):
             q = value.q(x, physics)
-            action = value.world.options.action(sample(q / noise))
+            action = value.dynamics.options.action(sample(q / noise))
             after = scene.move(x, action, torch.where(in_reality[:, None], 1.0, physics))
             over = (scene.outcome(after, action).end > 0) | (torch.rand(len(x)) < 0.01)
             steps.append((x.clone(), physics.clone(), target(value, q), value(x, physics), over | in_reality))
@@ -98,10 +98,10 @@ def practice(
             rows = over.nonzero()[:, 0]
             for old, new in zip(fleet, fresh(len(rows)), strict=True):
                 old[rows] = new
-        situations, beliefs, wanted, present, cut = map(torch.stack, zip(*steps, strict=True))
+        states, beliefs, wanted, present, cut = map(torch.stack, zip(*steps, strict=True))
         cut[-1] = True
         wanted = present + advantages(wanted - present, TRACE * ~cut)
-        return situations.flatten(0, 1), beliefs.flatten(0, 1), wanted.flatten()
+        return states.flatten(0, 1), beliefs.flatten(0, 1), wanted.flatten()
 
     for fleet in itertools.cycle(fresh(FLIGHTS) for _ in range(fleets)):
         x, physics, wanted = fly(fleet)

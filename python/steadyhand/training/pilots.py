@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from steadyhand.beliefs.belief import Belief
-from steadyhand.beliefs.learned_world import LearnedWorld
+from steadyhand.beliefs.learned_dynamics import LearnedDynamics
 from steadyhand.bridge.demonstrations import as_demonstrations, load_recordings
 from steadyhand.bridge.recording import Recording
 from steadyhand.copilot.bundled import BundledScene
@@ -23,7 +23,7 @@ from steadyhand.people.learned import LearnedPlayer, PlayerPolicy
 from steadyhand.people.named import named_person, roles
 from steadyhand.people.person import Idle, Person
 from steadyhand.people.spelling import is_recording
-from steadyhand.planning.dynamics import KnownWorld, World
+from steadyhand.planning.dynamics import Dynamics, KnownDynamics
 from steadyhand.planning.soft_value import SoftValue
 from steadyhand.scenes import find_goal_scene
 from steadyhand.training import checkpoints
@@ -86,15 +86,15 @@ def believer(path: Path, settings: Settings, spec: Spec) -> Person:
     identity, state = checkpoints.read(file, shared)
     if "value" not in state:
         raise InputError(f"belief is {path}, a table that cannot fly. Name a .demo file as the pilot.")
-    world: World
+    world: Dynamics
     if identity["scene"]:
-        world = KnownWorld(find_goal_scene(identity["scene"]))
+        world = KnownDynamics(find_goal_scene(identity["scene"]))
     else:
         options, size = (
             DiscretizedActions(spec.continuous, spec.branches),
             len(spec.state_columns(settings.goal_indices)),
         )
-        world = LearnedWorld(options, size, len(goal_columns))
+        world = LearnedDynamics(options, size, len(goal_columns))
         world.goals = state["value"]["world.goals"]
     value = SoftValue(world, identity["gamma"], identity["hidden_units"], identity["num_layers"])
     value.load_state_dict(state["value"])

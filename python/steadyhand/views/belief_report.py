@@ -7,7 +7,7 @@ from torch import Tensor
 
 from steadyhand.assist.online_transfer import KINDS, marginals
 from steadyhand.assist.trial import Episode, Score
-from steadyhand.beliefs.choice import Recipe
+from steadyhand.beliefs.choice import Candidate
 from steadyhand.beliefs.grid_learner import GridSoftQ
 from steadyhand.beliefs.learner import InverseSoftQ
 from steadyhand.beliefs.online import OnlineSoftQ
@@ -42,8 +42,8 @@ def present(learner: AnyLearner, sources: list[str]) -> tuple[Parameters, dict[s
     findings = learner.findings
     summary = {
         "format_version": FORMAT_VERSION,
-        "transfer": findings.recipe.transfer,
-        "exported": str(findings.recipe),
+        "transfer": findings.candidate.transfer,
+        "exported": str(findings.candidate),
         **verdict_summary(findings.verdict),
         **kind.summary,
         "trial": _figures(findings.tried, learner.scene),
@@ -53,10 +53,10 @@ def present(learner: AnyLearner, sources: list[str]) -> tuple[Parameters, dict[s
     return kind.belief, summary, page
 
 
-def _figures(tried: dict[Recipe, Score], scene: Scene | None) -> Parameters:
+def _figures(tried: dict[Candidate, Score], scene: Scene | None) -> Parameters:
     return {
-        str(recipe): {"episodes": len(score.returns), **score.figures(scene)}
-        for recipe, score in tried.items()
+        str(candidate): {"episodes": len(score.returns), **score.figures(scene)}
+        for candidate, score in tried.items()
         if len(score.returns)
     }
 
@@ -73,7 +73,7 @@ def _fitted(learner: InverseSoftQ) -> Kind:
         "physics": {name: estimate.parameters[name] for name in estimate.curves},
         "habits": estimate.parameters,
         "swaps": [str(swap) for swap in estimate.belief.swaps],
-        "undone": learner.findings.recipe.swaps,
+        "undone": learner.findings.candidate.swaps,
         "tied": estimate.tied,
         "curves": plots.likelihood_curves(estimate),
     }
@@ -110,10 +110,10 @@ def _meaning(cell: int, move: int) -> str:
 
 def _online(learner: OnlineSoftQ) -> Kind:
     findings = learner.findings
-    recipe = learner.recipes[0] if findings.recipe == Recipe() else findings.recipe
+    candidate = learner.candidates[0] if findings.candidate == Candidate() else findings.candidate
     groups = {
-        "random beliefs": findings.tried[recipe].shown,
-        "correct beliefs": findings.best[recipe].shown,
+        "random beliefs": findings.tried[candidate].shown,
+        "correct beliefs": findings.best[candidate].shown,
     }
     curves = {name: _posterior(learner, episodes) for name, episodes in groups.items() if episodes}
     summary = {"correct_beliefs": _figures(findings.best, learner.scene)}
@@ -131,6 +131,6 @@ def _posterior(learner: OnlineSoftQ, episodes: list[Episode]) -> Tensor:
     for step in range(FOLLOWED):
         seen = torch.stack([e.observations[min(step, len(e.actions)), assistant.columns] for e in episodes])
         memory = torch.where(step < lengths[:, None], assistant(seen, masks, memory)[1], memory)
-        goals, sureness = marginals(memory, len(learner.value.world.goals))
+        goals, sureness = marginals(memory, len(learner.value.dynamics.goals))
         means.append(torch.stack([goals.amax(1).mean(), sureness.mean()]))
     return torch.stack(means, 1)

@@ -5,9 +5,9 @@ from torch import Tensor
 
 from steadyhand.assist.check import SHOWN
 from steadyhand.assist.trial import Episode
-from steadyhand.beliefs.choice import Recipe
+from steadyhand.beliefs.choice import Candidate
 from steadyhand.beliefs.grid_learner import GridSoftQ
-from steadyhand.beliefs.learned_world import LearnedWorld
+from steadyhand.beliefs.learned_dynamics import LearnedDynamics
 from steadyhand.beliefs.learner import InverseSoftQ
 from steadyhand.beliefs.online import OnlineSoftQ
 from steadyhand.views import belief_plots as plots
@@ -40,13 +40,15 @@ def trajectories(learner: AnyLearner) -> str:
         starts = (learner.demos.steps == 0).nonzero()[1 : SHOWN + 1, 0]
         panels["recorded"] = [path(x[:3000], GREY) for x in learner.demos.x.tensor_split(starts)[:SHOWN]]
     if assistants := [
-        recipe for recipe, score in findings.tried.items() if recipe != Recipe() and score.shown
+        candidate for candidate, score in findings.tried.items() if candidate != Candidate() and score.shown
     ]:
-        exported = findings.recipe in assistants
+        exported = findings.candidate in assistants
         best = (
-            findings.recipe if exported else max(assistants, key=lambda recipe: findings.tried[recipe].mean)
+            findings.candidate
+            if exported
+            else max(assistants, key=lambda candidate: findings.tried[candidate].mean)
         )
-        panels["simulated, alone"] = [played(e) for e in findings.tried[Recipe()].shown]
+        panels["simulated, alone"] = [played(e) for e in findings.tried[Candidate()].shown]
         panels["simulated, assisted" + " (not exported)" * (not exported)] = [
             played(e) for e in findings.tried[best].shown
         ]
@@ -61,12 +63,12 @@ def _plane(learner: AnyLearner) -> tuple[int | None, int, tuple[str, str]]:
         )
         return 0, 1, (x, y)
     assert not isinstance(learner, GridSoftQ)
-    world = learner.value.world
-    assert isinstance(world, LearnedWorld)
+    dynamics = learner.value.dynamics
+    assert isinstance(dynamics, LearnedDynamics)
     names = [f"{s.name}[{i}]" for s in learner.spec.sensors for i in range(s.size)]
-    seen = learner.demos.x[:5000] if isinstance(learner, InverseSoftQ) else learner.ground.typical(5000)
-    varying = [i for i in range(world.state_size) if len(seen[:, i].unique()) > 2] or [0]
-    picked = sorted(varying, key=lambda i: bool(world.driven[i]))[:2]
+    seen = learner.demos.x[:5000] if isinstance(learner, InverseSoftQ) else learner.trainer.typical(5000)
+    varying = [i for i in range(dynamics.state_size) if len(seen[:, i].unique()) > 2] or [0]
+    picked = sorted(varying, key=lambda i: bool(dynamics.driven[i]))[:2]
     labels = [names[learner.columns[i]] for i in picked]
     return (
         (picked[0], picked[1], (labels[0], labels[1]))

@@ -6,10 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from steadyhand.assist.goals import Goals
-from steadyhand.beliefs.replay import Samples
 from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.nn.mlp import mlp
-from steadyhand.planning.dynamics import World
+from steadyhand.planning.dynamics import Dynamics, TransitionBatch
 from steadyhand.scenes.scene import Outcome
 
 HIDDEN = 64
@@ -19,7 +18,7 @@ MAX_GOALS = 12
 STILL = 1e-3  # of the goals' spread, in a decision
 
 
-class LearnedWorld(World):
+class LearnedDynamics(Dynamics):
     """x′ = x + passive(s) + Σⱼ uⱼ(a) effectⱼ(s), with one effect for each setting j of each action axis.
 
     "Driven" values are those that actions change directly, usually the velocities. A belief scales
@@ -47,8 +46,9 @@ class LearnedWorld(World):
         ]
         names = list(dict.fromkeys(gains))
         self.physics = ("speed", "drift", "inertia", *names)
-        actions = options.actions.flatten(0, 1)
-        self.uses = torch.stack([actions[:, axis] == level for axis, level in settings], 1).float()  # [O, J]
+        self.axes, self.levels = (torch.tensor(column) for column in zip(*settings, strict=True))
+        self.spacing = torch.where(self.axes < options.continuous, 0.5, 1.0)
+        self.uses = self._settings(options.actions.flatten(0, 1))  # [O, J]
         self.gain_of = torch.tensor([[float(gain == name) for gain in gains] for name in names])  # [gains, J]
         self.dynamics = mlp(state_size, HIDDEN, 2, (1 + len(settings)) * size)
         # Of arriving somewhere: Φ, the reward for going on, the reward for ending, the ending's logit.
@@ -101,23 +101,23 @@ class LearnedWorld(World):
         bonus = (1 - end) * (going_on + self.uses @ self.cost) * 0.01 + end * ending
         return Outcome(potential * self.reward_scale, bonus * self.reward_scale, end)
 
-    def _settings(self, choice: Tensor) -> Tensor:
-        """[N, G] -> [N, J]."""
-        return self.options.one_hot(choice).flatten(1) @ self.uses
+    def _settings(self, action: Tensor) -> Tensor:
+        """How far an action uses each setting. A stick between two levels uses both.  [N, A] -> [N, J]."""
+        return (1 - (action[:, self.axes] - self.levels).abs() / self.spacing).relu()
 
-    def surprise(self, steps: Samples) -> Tensor:
+    def residual(self, steps: TransitionBatch) -> Tensor:
         """What really happened, less what the model expected. [N, D]."""
         passive, effects = self._parts(steps.x)
-        expected = (passive + self._settings(steps.choice)[:, None] @ effects)[:, 0]
+        expected = (passive + self._settings(steps.action)[:, None] @ effects)[:, 0]
         return steps.after - steps.x - self._with_goal(expected)
 
-    def loss(self, steps: Samples) -> Tensor:
+    def loss(self, steps: TransitionBatch) -> Tensor:
         """Robust errors, so that a rare collision does not bend the model of free motion."""
         huber = nn.functional.smooth_l1_loss
-        error = self.surprise(steps) / self.change_scale.clamp(min=1e-9)
+        error = self.residual(steps) / self.change_scale.clamp(min=1e-9)
         before, after = self.judge(self.features(torch.stack([steps.x, steps.after])))
         potential, going_on, ending, logit = after.unbind(-1)
-        running = (going_on + self._settings(steps.choice) @ self.cost) * 0.01
+        running = (going_on + self._settings(steps.action) @ self.cost) * 0.01
         miss = (
             potential
             - before[:, 0]
@@ -134,8 +134,8 @@ class LearnedWorld(World):
         )
 
     @torch.no_grad()
-    def calibrate(self, steps: Samples, recorded: Tensor, gamma: float) -> None:
-        """Set the units from the first steps and the recorded situations."""
+    def calibrate(self, steps: TransitionBatch, recorded: Tensor, gamma: float) -> None:
+        """Set the units from the first steps and the recorded states."""
         x = torch.cat([steps.x, recorded])
         self.middle = x.median(0).values
         typical = 1.5 * (x - self.middle).abs().mean(0)
@@ -154,14 +154,14 @@ class LearnedWorld(World):
             self.reward_scale = torch.ones(())
 
     @torch.no_grad()
-    def survey(self, steps: Samples) -> None:
+    def survey(self, steps: TransitionBatch) -> None:
         """Find the driven values."""
         _, effects = self._parts(steps.x)
         share = effects.abs().median(0).values.amax(0) / self.change_scale.clamp(min=1e-9)
         self.driven = ((share > DRIVEN_SHARE) & (torch.arange(len(share)) < self.state_size)).float()
 
     @torch.no_grad()
-    def find_goals(self, steps: Samples) -> bool:
+    def find_goals(self, steps: TransitionBatch) -> bool:
         """Says whether they can be listed: whether they stay put, but for their drift with the state."""
         if self.feature_size == self.state_size:
             return True
@@ -170,17 +170,6 @@ class LearnedWorld(World):
             goals.fit(steps.x, steps.after, firsts=steps.x)
         anchors = goals.anchor(steps.x)
         self.goal_drift, self.relative = goals.drift, bool(goals.drift.any())
-        self.goals = _spread_out(goals.listed if self.relative and goals.count else anchors)
+        self.goals = goals.listed if goals.count else goals.far_apart(anchors, MAX_GOALS)
         wander = ((goals.anchor(steps.after) - anchors).abs() / goals.spread).amax(1)
         return self.relative or bool(goals.count) or bool(wander.quantile(0.9) < STILL)
-
-
-def _spread_out(goals: Tensor) -> Tensor:
-    """All distinct goals or, of many, some that lie far apart.  [N, size] -> [≤ MAX_GOALS, size]."""
-    picked = goals[:1]
-    while goals.shape[1] and len(picked) < MAX_GOALS:
-        gap = (goals[:, None] - picked).abs().sum(-1).amin(1)
-        if gap.max() < 1e-6:
-            break
-        picked = torch.cat([picked, goals[gap.argmax(), None]])
-    return picked

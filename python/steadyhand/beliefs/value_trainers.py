@@ -6,15 +6,15 @@ import torch
 from torch import Tensor
 from torch.quasirandom import SobolEngine
 
-from steadyhand.beliefs.learned_world import LearnedWorld
-from steadyhand.beliefs.replay import Replay, Samples
+from steadyhand.beliefs.learned_dynamics import LearnedDynamics
 from steadyhand.beliefs.settings import Settings
 from steadyhand.core.discretized import NEVER, DiscretizedActions, sample
 from steadyhand.core.spec import MAX_AGENTS
 from steadyhand.core.stream import Decisions
 from steadyhand.errors import InputError
 from steadyhand.nn.optimizer import Optimizer
-from steadyhand.planning.dynamics import KnownWorld, World
+from steadyhand.nn.replay import ReplayBuffer
+from steadyhand.planning.dynamics import Dynamics, KnownDynamics, TransitionBatch
 from steadyhand.planning.soft_value import SoftValue
 from steadyhand.planning.value_iteration import (
     FLIGHTS,
@@ -33,21 +33,10 @@ WORLD_HEAD_START, SURVEY_EVERY = 300, 500  # updates
 CHECKS = 8  # steps in which the live agents must obey a bundled scene's rules before those are relied on
 
 
-def require_same_moves(scene: GoalScene, world: World, steps: Samples) -> None:
-    expected = scene.move(steps.x, world.options.action(steps.choice), torch.ones(len(scene.physics)))
-    miss = (expected - steps.after)[:, : world.state_size].abs() / world.move_scale
-    if miss.amax(1).mean() > 0.02:
-        raise InputError(
-            f"The live scene does not move as the bundled {scene.name} does "
-            f"({scene.labels[int(miss.mean(0).argmax())]} differs most). Remove `scene` from "
-            "hyperparameters, so that its physics are learned."
-        )
-
-
-class Ground(ABC):
-    def __init__(self, world: World, settings: Settings) -> None:
+class ValueTrainer(ABC):
+    def __init__(self, dynamics: Dynamics, settings: Settings) -> None:
         self.settings = settings
-        self.value = SoftValue(world, settings.gamma, settings.hidden_units, settings.num_layers)
+        self.value = SoftValue(dynamics, settings.gamma, settings.hidden_units, settings.num_layers)
         self.optimizer = Optimizer(self.value.weights())
         self.calibrated = False  # whether the weights mean anything yet
 
@@ -61,41 +50,42 @@ class Ground(ABC):
         """A choice for each live agent: [N, G]."""
 
     @abstractmethod
-    def observe(self, steps: Samples) -> None: ...
+    def observe(self, steps: TransitionBatch) -> None: ...
 
     @abstractmethod
     def update(self, rate: float, progress: float) -> dict[str, float]: ...
 
     @abstractmethod
     def constraints(self) -> Tensor:
-        """Situations from random play, for the penalty method."""
+        """States from random play, for the penalty method."""
 
     @abstractmethod
     def typical(self, n: int) -> Tensor:
-        """Situations that people of every belief get into: [n, D]."""
+        """States that people of every belief get into: [n, D]."""
 
     @abstractmethod
     def beliefs(self, n: int, seed: int) -> Tensor:
         """Physics spread evenly over those that the value has practised: [n, P]."""
 
     def _spanning(self, n: int, seed: int) -> Tensor:
-        world = self.value.world
-        return world.scale.spanning(SobolEngine(len(world.physics), scramble=True, seed=seed).draw(n))
+        dynamics = self.value.dynamics
+        return dynamics.scale.spanning(SobolEngine(len(dynamics.physics), scramble=True, seed=seed).draw(n))
 
-    def value_near(self, situations: Tensor, physics: Tensor) -> SoftValue:
+    def value_near(self, states: Tensor, physics: Tensor) -> SoftValue:
         """The most accurate value to be had for one person."""
         return self.value
 
     def _choose(self, x: Tensor, masks: Tensor, physics: Tensor, noise: Tensor | float) -> Tensor:
-        allowed = self.value.world.options.allowed(masks)
+        allowed = self.value.dynamics.options.allowed(masks)
         return sample(torch.where(allowed, self.value.q(x, physics) / noise, NEVER))
 
 
-class KnownGround(Ground):
+class KnownValueTrainer(ValueTrainer):
     """The live agents only show the value's progress, and prove that they obey the same physics."""
 
     def __init__(self, scene: GoalScene, settings: Settings) -> None:
-        super().__init__(KnownWorld(scene), settings)
+        self.dynamics = KnownDynamics(scene)
+        super().__init__(self.dynamics, settings)
         self.scene, self.real, self.checked = scene, torch.ones(len(scene.physics)), 0
         self.batches = practice(self.value, scene, settings.batch_size)
 
@@ -106,8 +96,8 @@ class KnownGround(Ground):
     def explore(self, decisions: Decisions, x: Tensor) -> Tensor:
         return self._choose(x, decisions.masks, self.real, 0.5 if self.ready else 100.0)
 
-    def observe(self, steps: Samples) -> None:
-        require_same_moves(self.scene, self.value.world, steps)
+    def observe(self, steps: TransitionBatch) -> None:
+        self.dynamics.require_same_moves(steps)
         self.checked += 1
 
     def update(self, rate: float, progress: float) -> dict[str, float]:
@@ -115,11 +105,11 @@ class KnownGround(Ground):
         fine = self.optimizer.steps >= ROUGH_UPDATES or progress > 0.5
         return {"Losses/Value Loss": improve(self.value, self.optimizer, next(self.batches), rate, fine)}
 
-    def value_near(self, situations: Tensor, physics: Tensor) -> SoftValue:
-        return sharpened(self.value, self.scene, situations, physics)
+    def value_near(self, states: Tensor, physics: Tensor) -> SoftValue:
+        return sharpened(self.value, self.scene, states, physics)
 
     def constraints(self) -> Tensor:
-        options, found = self.value.world.options, list[Tensor]()
+        options, found = self.value.dynamics.options, list[Tensor]()
         x = torch.cat([self.scene.start(1024, None), self.scene.anywhere(1024, None)])
         while len(x) and len(found) < self.scene.max_decisions:
             found.append(x)
@@ -138,19 +128,21 @@ class KnownGround(Ground):
         return physics[~self.scene.hopeless(physics)][:n]
 
 
-class LearnedGround(Ground):
-    """The world learns from a replay, and the value from the world, around real situations only."""
+class LearnedValueTrainer(ValueTrainer):
+    """The dynamics learns from a replay, and the value from the dynamics, around real states only."""
 
     def __init__(
         self, options: DiscretizedActions, state_size: int, recorded: Tensor, settings: Settings
     ) -> None:
-        self.world = LearnedWorld(options, state_size, recorded.shape[1] - state_size)
-        super().__init__(self.world, settings)
+        self.dynamics = LearnedDynamics(options, state_size, recorded.shape[1] - state_size)
+        super().__init__(self.dynamics, settings)
         self.recorded, self.updates = recorded, 0
-        self.replay = Replay(min(settings.buffer_size, MOST_REPLAY_BYTES // (8 * recorded.shape[1] + 32)))
+        self.replay = ReplayBuffer(
+            min(settings.buffer_size, MOST_REPLAY_BYTES // (8 * recorded.shape[1] + 32))
+        )
         self.enough = min(10_000, self.replay.capacity, max(100, settings.max_steps // 20))
-        self.world_optimizer = Optimizer(self.world.parameters())
-        self.believed = torch.ones(MAX_AGENTS, len(self.world.physics))
+        self.model_optimizer = Optimizer(self.dynamics.parameters())
+        self.believed = torch.ones(MAX_AGENTS, len(self.dynamics.physics))
         self.noise, self.whim = torch.ones(2, MAX_AGENTS)
         self.held = torch.zeros(MAX_AGENTS, options.groups, dtype=torch.long)
         self.hold = torch.zeros(MAX_AGENTS, dtype=torch.bool)
@@ -161,10 +153,10 @@ class LearnedGround(Ground):
 
     def explore(self, decisions: Decisions, x: Tensor) -> Tensor:
         """Each episode has a belief and a noise of its own, and whims: random inputs, held for a while."""
-        slots, options = decisions.slots, self.world.options
+        slots, options = decisions.slots, self.dynamics.options
         new = slots[decisions.steps == 0]
         if len(new):
-            self.believed[new] = draw_beliefs(self.world.scale, len(new), self.believed.shape[1], real=0.7)
+            self.believed[new] = draw_beliefs(self.dynamics.scale, len(new), self.believed.shape[1], real=0.7)
             self.noise[new] = (2.5 * torch.rand(len(new)) - 2).exp()
             self.whim[new] = 0.3 * torch.rand(len(new)) ** 4
         allowed = options.allowed(decisions.masks).expand(len(x), -1, -1)
@@ -177,39 +169,42 @@ class LearnedGround(Ground):
         planned = self._choose(x, decisions.masks, self.believed[slots], self.noise[slots, None, None])
         return torch.where(self.hold[slots, None], self.held[slots], planned)
 
-    def observe(self, steps: Samples) -> None:
+    def observe(self, steps: TransitionBatch) -> None:
         self.replay.add(steps)
 
     def update(self, rate: float, progress: float) -> dict[str, float]:
-        world, size = self.world, self.settings.batch_size
+        dynamics, size = self.dynamics, self.settings.batch_size
         if not self.calibrated:
-            world.calibrate(self.replay.all(), self.recorded, self.settings.gamma)
+            dynamics.calibrate(TransitionBatch(*self.replay.all()), self.recorded, self.settings.gamma)
             for _ in range(WORLD_HEAD_START):
-                self.world_optimizer.step(world.loss(self.replay.sample(size)), rate)
+                self.model_optimizer.step(dynamics.loss(self._sample(size)), rate)
         if not self.calibrated or (self.updates % SURVEY_EVERY == 0 and progress < 0.5):
-            self._survey(self.replay.sample(4096))
+            self._survey(self._sample(4096))
         self.calibrated, self.updates = True, self.updates + 1
-        steps, stats = self.replay.sample(size), {}
+        steps, stats = self._sample(size), {}
         if self.updates % 2:
-            loss = world.loss(steps)
-            self.world_optimizer.step(loss, rate)
+            loss = dynamics.loss(steps)
+            self.model_optimizer.step(loss, rate)
             stats["Losses/World Loss"] = loss.item()
         with torch.no_grad():
-            # Each imagined step gets the surprise of the real one, which keeps chance and contacts in it.
-            x, surprise = steps.x, world.surprise(steps)
+            # Each imagined step gets the residual of the real one, which keeps chance and contacts in it.
+            x, residual = steps.x, dynamics.residual(steps)
             if len(self.recorded):
                 rows = torch.randint(len(self.recorded), (size // 16,))
-                x[: len(rows)], surprise[: len(rows)] = self.recorded[rows], 0.0
-            physics = draw_beliefs(world.scale, size, len(world.physics), real=0.4)
+                x[: len(rows)], residual[: len(rows)] = self.recorded[rows], 0.0
+            physics = draw_beliefs(dynamics.scale, size, len(dynamics.physics), real=0.4)
             physics = physics ** torch.rand(size, 1).sqrt()
-            wanted = target(self.value, self.value.q(x, physics, surprise))
+            wanted = target(self.value, self.value.q(x, physics, residual))
         error = improve(self.value, self.optimizer, (x, physics, wanted), rate, fine=False)
         return stats | {"Losses/Value Loss": error}
 
-    def _survey(self, steps: Samples) -> None:
-        self.world.survey(steps)
+    def _sample(self, n: int) -> TransitionBatch:
+        return TransitionBatch(*self.replay.sample(n))
+
+    def _survey(self, steps: TransitionBatch) -> None:
+        self.dynamics.survey(steps)
         needs_goals = self.settings.transfer != "next_state" or self.settings.calibrate == "online"
-        if not self.world.find_goals(steps) and needs_goals:
+        if not self.dynamics.find_goals(steps) and needs_goals:
             raise InputError(
                 "The scene's goal keeps changing in a way that its other observations do not explain, as an "
                 "offset in the agent's own frame does, so goals cannot be listed. Observe the goal and the "
@@ -218,10 +213,10 @@ class LearnedGround(Ground):
             )
 
     def constraints(self) -> Tensor:
-        return self.replay.all().x
+        return TransitionBatch(*self.replay.all()).x
 
     def typical(self, n: int) -> Tensor:
-        return self.replay.sample(n).x
+        return self._sample(n).x
 
     def beliefs(self, n: int, seed: int) -> Tensor:
         return self._spanning(n, seed) ** 0.7
