@@ -21,7 +21,7 @@ from steadyhand.training import checkpoints
         ({"scene": None, "goal_indices": [6]}, {}, "indices from 0 to 5"),
         ({}, {"network_settings": {"memory": {"memory_size": 8}}}, "cannot honour network_settings.memory"),
         ({}, {"reward_signals": {"curiosity": {}}}, "cannot honour reward_signals"),
-        ({}, {"threaded": True}, "cannot honour threaded"),
+        ({}, {"self_play": {}}, "cannot honour self_play. .* Inference Only"),
         ({}, {"max_steps": 0}, "max_steps is 0"),
     ],
 )

@@ -137,7 +137,6 @@ def test_three_axes_then_the_cloned_ones_and_the_same_seed_repeats(tmp_path, pad
         ({"cloned_actions": [5], "demo_path": True}, [], "Count from 0 to 4"),
         ({"cloned_actions": [3]}, [], "demo_path is missing"),
         ({"demo_path": True}, [], "needs cloned_actions"),
-        ({"shared_critic": True}, [], "cannot honour shared_critic"),
         ({"batch_size": 4096}, [], "batch_size is 4096"),
         ({}, ["--torch-device=cuda:99"], "no device cuda:99"),
     ],

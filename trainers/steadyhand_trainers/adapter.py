@@ -114,6 +114,7 @@ class RunTrainer(Trainer):
         artifact_path: str,
     ) -> None:
         super().__init__(behavior_name, trainer_settings, training, load, artifact_path, reward_buff_cap)
+        self._threaded = False  # a run acts and learns on one thread, whatever the config says
         show_logs()
         stop_as_on_ctrl_c()
         with _ours():

@@ -1,14 +1,19 @@
 """Checks of a behavior's settings that all trainer types share."""
 
+import math
 from collections.abc import Collection
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from mlagents.trainers.settings import EncoderType, RewardSignalSettings, RewardSignalType, TrainerSettings
+from mlagents.trainers.settings import RewardSignalSettings, RewardSignalType, TrainerSettings
 
 from steadyhand.errors import InputError
 
-MOST_UNITS, MOST_LAYERS = 2048, 16
+MOST_UNITS, MOST_LAYERS, MOST_EPOCHS = 2048, 16, 1000
+AGAINST_A_MODEL = (
+    "Train it with mlagents-learn and {trainer} first. Then give the {others} that model and Behavior Type "
+    "Inference Only, and train one agent {how}."
+)
 
 
 def word(text: str | None) -> str | None:
@@ -27,26 +32,29 @@ def require_folder_name(behavior: str) -> None:
 
 
 class Checks:
-    """Gathers every problem, so that one run of the command names them all."""
+    """Gathers every problem, so that one run of the command names them all.
 
-    def __init__(self, behavior: str, trainer: TrainerSettings) -> None:
+    `guided` says whether the trainer takes `behavioral_cloning` and the learned reward signals.
+    """
+
+    def __init__(self, behavior: str, trainer: TrainerSettings, guided: bool = False) -> None:
         self.behavior, self.trainer, self.problems = behavior, trainer, list[str]()
         network, signals = trainer.network_settings, trainer.reward_signals
         self.reward = signals.get(RewardSignalType.EXTRINSIC) or RewardSignalSettings()
-        self.unsupported(
-            {
-                "network_settings.vis_encode_type": network.vis_encode_type != EncoderType.SIMPLE,
-                "behavioral_cloning": trainer.behavioral_cloning,
-                "self_play": trainer.self_play,
-                "threaded": trainer.threaded,
-                "reward_signals other than extrinsic": list(signals) != [RewardSignalType.EXTRINSIC],
-            }
+        self.require(
+            not trainer.self_play,
+            f"{trainer.trainer_type} cannot honour self_play. "
+            + AGAINST_A_MODEL.format(trainer="ppo", others="opponents", how="against them without self_play"),
         )
-        self.positive(
-            summary_freq=trainer.summary_freq,
-            checkpoint_interval=trainer.checkpoint_interval,
-            strength=self.reward.strength,
-        )
+        self.positive(summary_freq=trainer.summary_freq, checkpoint_interval=trainer.checkpoint_interval)
+        if not guided:
+            self.positive(strength=self.reward.strength)
+            self.unsupported(
+                {
+                    "behavioral_cloning": trainer.behavioral_cloning,
+                    "reward_signals other than extrinsic": list(signals) != [RewardSignalType.EXTRINSIC],
+                }
+            )
         only_clones = trainer.max_steps == 0 and getattr(trainer.hyperparameters, "cloned_actions", None)
         self.positive(max_steps=None if only_clones else trainer.max_steps)
         self.between("hidden_units", network.hidden_units, 1, MOST_UNITS)
@@ -62,7 +70,7 @@ class Checks:
 
     def positive(self, **values: float | None) -> None:
         for name, value in values.items():
-            self.require(value is None or value > 0, f"{name} is {value}. It must be above 0.")
+            self.require(value is None or 0 < value < math.inf, f"{name} is {value}. It must be above 0.")
 
     def between(self, name: str, value: float, least: float, most: float) -> None:
         self.require(least <= value <= most, f"{name} is {value}. Use {least} to {most}.")
@@ -75,6 +83,9 @@ class Checks:
             path, "demo_path is missing. Under hyperparameters, name a .demo file or a folder of them."
         )
 
+    def lines(self) -> list[str]:
+        return [f"In the config for {self.behavior}: {problem}" for problem in self.problems]
+
     def finish(self) -> None:
         if self.problems:
-            raise InputError("\n".join(f"In the config for {self.behavior}: {p}" for p in self.problems))
+            raise InputError("\n".join(self.lines()))

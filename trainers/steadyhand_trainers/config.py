@@ -1,79 +1,32 @@
 """A config file and command-line flags as ML-Agents' own RunOptions, and as the batched driver."""
 
-import copy
 import random
 from pathlib import Path
 from typing import Any
 
-import attr
 import torch
-from mlagents.plugins.trainer_type import register_trainer_plugins
 from mlagents.trainers.directory_utils import setup_init_path, validate_existing_directories
-from mlagents.trainers.exception import TrainerConfigError, TrainerError
+from mlagents.trainers.exception import TrainerError
 from mlagents.trainers.settings import RunOptions
 from mlagents_envs import logging_util
 
 from steadyhand.errors import InputError
 from steadyhand.training.driver import Driver
-from steadyhand_trainers.checks import require_folder_name
-from steadyhand_trainers.config_file import culprit, read_config
-from steadyhand_trainers.settings import TRAINER_TYPES, make_plan, read_settings
+from steadyhand_trainers.config_file import read_config, with_flags
+from steadyhand_trainers.problems import checked_options
+from steadyhand_trainers.settings import make_plan
 
 __all__ = ["check_config", "make_driver", "read_config", "read_options"]
-UNNAMED = (ValueError, TypeError, AttributeError, LookupError, ArithmeticError)  # faults that name no key
-
-
-def _structured(config: dict[str, Any], source: str, flags: dict[str, dict[str, Any]]) -> RunOptions:
-    register_trainer_plugins()
-    if "tune" in config:
-        raise InputError(f"{source} is a sweep. Run it with steadyhand tune.")
-    if unknown := [key for key in config if key not in attr.fields_dict(RunOptions)]:
-        raise InputError(
-            f"{source} has the unknown section {unknown[0]}. Check its spelling and indentation."
-        )
-
-    def structure(config: dict[str, Any]) -> RunOptions:
-        config = copy.deepcopy(config)
-        for section, values in flags.items():
-            config[section] = (config.get(section) or {}) | {k: v for k, v in values.items() if v is not None}
-        return RunOptions.from_dict(config)
-
-    def fault(config: dict[str, Any]) -> str:
-        try:
-            structure(config)
-        except (TrainerConfigError, TrainerError, *UNNAMED) as error:
-            return repr(error)
-        return ""
-
-    try:
-        options = structure(config)
-    except (TrainerConfigError, TrainerError) as error:
-        raise InputError(f"{source} cannot be used: {error}") from None
-    except UNNAMED as error:
-        fix = (
-            "Write a list, as in [0, 1]"
-            if "not iterable" in str(error)
-            else "Check its value and indentation"
-        )
-        raise InputError(f"{source} cannot use {culprit(config, fault)} ({error}). {fix}.") from None
-    for name, trainer in options.behaviors.items():
-        require_folder_name(str(name))
-        if trainer.trainer_type not in TRAINER_TYPES:
-            raise InputError(
-                f"{source} trains {name} with {trainer.trainer_type}. Use mlagents-learn for stock trainers."
-            )
-    return options
 
 
 def check_config(config: dict[str, Any], source: str) -> None:
     """All that can be checked without the scene and the recordings."""
-    for name, trainer in _structured(config, source, {}).behaviors.items():
-        read_settings(name, trainer)
+    checked_options(config, source)
 
 
 def read_options(config: dict[str, Any], source: str, flags: dict[str, dict[str, Any]]) -> RunOptions:
     """`flags` go over the config's sections, where they are not None."""
-    options = _structured(config, source, flags)
+    options = checked_options(with_flags(config, flags), source)
     run = options.checkpoint_settings
     if run.resume and run.initialize_from:
         if flags["checkpoint_settings"]["initialize_from"] and not flags["checkpoint_settings"]["resume"]:

@@ -1,9 +1,7 @@
-"""A config's YAML, and the key that is to blame when ML-Agents cannot use it."""
+"""A config's YAML."""
 
-import copy
+import logging
 import re
-from collections.abc import Callable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +10,29 @@ import yaml
 from steadyhand.errors import InputError
 from steadyhand.text import TextFile
 
-DEEPEST, MOST_KEYS = 6, 500
+NULL = "tag:yaml.org,2002:null"
+
+log = logging.getLogger("steadyhand.config")
 
 
 class _Loader(yaml.SafeLoader):
-    """PyYAML itself keeps the last of two equal keys."""
+    """PyYAML itself keeps the last of two equal keys. That stands only if the last is null: a switch."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.doubts: list[str] = []
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node, lines = super().compose_mapping_node(anchor), dict[str, int]()
-        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode) and key.value != "<<"):
-            if key.value in lines:
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode) or key.value == "<<":
+                continue
+            if key.value in lines and value.tag == NULL:
+                self.doubts.append(
+                    f"sets {key.value} on line {lines[key.value]}, and turns it off again on line "
+                    f"{key.start_mark.line + 1}. As in ML-Agents, it is off."
+                )
+            elif key.value in lines:
                 raise InputError(
                     f"has {key.value} twice, on lines {lines[key.value]} and {key.start_mark.line + 1}. "
                     "Keep one, or merge them."
@@ -36,13 +47,16 @@ def read_yaml(path: Path) -> Any:
             r"(?m)^\s*|:\s", lambda gap: gap[0].replace("\xa0", " "), file.read()
         )  # from a web page
     try:
-        return yaml.load(text, _Loader)
+        content = (loader := _Loader(text)).get_single_data()
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(
             f"{path} is not valid YAML: {error}".replace("<unicode string>", path.name)
         ) from None
     except InputError as error:
         raise InputError(f"{path} {error}") from None
+    for doubt in loader.doubts:
+        log.warning("%s %s", path, doubt)
+    return content
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -54,23 +68,10 @@ def read_config(path: Path) -> dict[str, Any]:
     return config
 
 
-def culprit(config: dict[str, Any], fault: Callable[[dict[str, Any]], str]) -> str:
-    """The innermost key without which the config's `fault` is gone, or is another."""
-    found = fault(config)
-    for *parents, key in islice(_keys(config, ()), MOST_KEYS):
-        section = without = copy.deepcopy(config)
-        for parent in parents:
-            section = section[parent]
-        value = section.pop(key)
-        if key != "trainer_type" and fault(without) != found:
-            shown = "" if isinstance(value, dict) else f": {value!r:.60}"
-            return ".".join(map(str, (*parents, key))) + shown
-    return "a value"
-
-
-def _keys(section: Any, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    """Each after those inside it."""
-    if isinstance(section, dict) and len(path) < DEEPEST:
-        for key, value in section.items():
-            yield from _keys(value, (*path, key))
-            yield *path, key
+def with_flags(config: dict[str, Any], flags: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """The command line's values, by section, go over the config's where they are not None."""
+    config = dict(config)
+    for section, values in flags.items():
+        if isinstance(given := config.get(section) or {}, dict):
+            config[section] = given | {key: value for key, value in values.items() if value is not None}
+    return config

@@ -7,9 +7,10 @@ from mlagents.trainers.ppo.optimizer_torch import PPOSettings as StockHyperparam
 from mlagents.trainers.settings import ScheduleType, TrainerSettings
 
 from steadyhand.nn.settings import NetworkSettings, PPOSettings
-from steadyhand_trainers.checks import MOST_UNITS, Checks
+from steadyhand_trainers.checks import MOST_EPOCHS, MOST_UNITS, Checks
+from steadyhand_trainers.guidance import guidance_settings
 
-LARGEST_BUFFER, MOST_EPOCHS = 4_000_000, 1000
+LARGEST_BUFFER = 4_000_000
 SAME_NAME = ("batch_size", "buffer_size", "num_epoch", "learning_rate", "beta", "epsilon", "lambd")
 
 
@@ -25,7 +26,6 @@ def ppo_settings(trainer: TrainerSettings, checks: Checks) -> dict[str, Any]:
     """PPOSettings' fields, checked."""
     given, network, gamma = trainer.hyperparameters, trainer.network_settings, checks.reward.gamma
     memory = attr.asdict(network.memory) if network.memory else {}
-    checks.unsupported({"shared_critic": given.shared_critic})
     checks.positive(
         learning_rate=given.learning_rate, epsilon=given.epsilon, time_horizon=trainer.time_horizon
     )
@@ -37,16 +37,20 @@ def ppo_settings(trainer: TrainerSettings, checks: Checks) -> dict[str, Any]:
     if memory:
         checks.between("memory_size", memory["memory_size"], 2, MOST_UNITS)
         checks.between("sequence_length", memory["sequence_length"], 1, given.batch_size)
-    return {name: getattr(given, name) for name in SAME_NAME} | {
-        "network": NetworkSettings(
-            network.hidden_units, network.num_layers, normalize=network.normalize, **memory
-        ),
-        "max_steps": trainer.max_steps,
-        "time_horizon": trainer.time_horizon,
-        "gamma": gamma,
-        "annealed": tuple(
-            name
-            for name in PPOSettings.annealed
-            if (getattr(given, f"{name}_schedule") or given.learning_rate_schedule) == ScheduleType.LINEAR
-        ),
-    }
+    return (
+        {name: getattr(given, name) for name in SAME_NAME}
+        | guidance_settings(trainer, checks)
+        | {
+            "network": NetworkSettings(
+                network.hidden_units, network.num_layers, normalize=network.normalize, **memory
+            ),
+            "max_steps": trainer.max_steps,
+            "time_horizon": trainer.time_horizon,
+            "gamma": gamma,
+            "annealed": tuple(
+                name
+                for name in PPOSettings.annealed
+                if (getattr(given, f"{name}_schedule") or given.learning_rate_schedule) == ScheduleType.LINEAR
+            ),
+        }
+    )

@@ -2,7 +2,7 @@
 
 import copy
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -43,14 +43,20 @@ class Assist:
     """
 
     def __init__(
-        self, settings: Settings, spec: Spec, demos: Demonstrations | None, believer: Person | None, seed: int
+        self,
+        settings: Settings,
+        spec: Spec,
+        demos: Demonstrations | None,
+        believer: Person | None,
+        seed: int,
+        imitated: Mapping[str, Demonstrations] | None = None,
     ) -> None:
         torch.manual_seed(seed)
         self.settings, self.spec, self.demos, self.believer, self.seed = settings, spec, demos, believer, seed
         state, goal = spec.state_columns(settings.goal_indices), spec.goal_columns(settings.goal_indices)
         self.columns, self.players = state + goal, PlayerPolicy(spec, state, goal, settings)
         self.corrector = Corrector(spec, want_weights(self.players), settings)
-        self.task = TaskLearner(self.players, settings.for_task())
+        self.task = TaskLearner(self.players, settings.for_task(), imitated)
         self.helper = AssistantLearner(self.corrector, PlayerPool(self.players), settings.max_override)
         self.habits: Habits | None = None
         self.prize = 0.0  # the largest reward that has ended an episode

@@ -2,15 +2,16 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from steadyhand.assist.trial import Episode
-from steadyhand.bridge.demo import read_demo, read_each
+from steadyhand.bridge.demo import demo_behavior, demo_files, read_demo, read_each
 from steadyhand.bridge.recording import Recording, merge
-from steadyhand.bridge.validation import Validation
+from steadyhand.bridge.validation import Validation, outside
 from steadyhand.core.demonstrations import MIN_DECISIONS, Demonstrations
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
@@ -18,12 +19,24 @@ from steadyhand.errors import InputError
 log = logging.getLogger(__name__)
 
 
-def load_recordings(path: Path) -> list[Recording]:
-    """A file or a folder. Files that hold nothing are skipped by name, if others hold something."""
-    validated = [(recording, Validation([recording])) for recording in read_each([path], read_demo)]
+def demo_location(text: str) -> Path:
+    """A config's demo_path, which may have been written on Windows."""
+    return Path(text.replace("\\", "/")).expanduser()
+
+
+def load_recordings(path: Path, behavior: str = "", any_input: bool = False) -> list[Recording]:
+    """A file or a folder. Files that hold nothing, or another behavior than this, are skipped by name.
+
+    `any_input` is for a learner that copes with sticks beyond ±1 and with branches out of range.
+    """
+    files = _of_behavior(demo_files(path), behavior)
+    validated = [(recording, Validation([recording])) for recording in read_each(files, read_demo)]
     idle = [validation.idleness for _, validation in validated if validation.idleness]
     usable = [validation for _, validation in validated if not validation.idleness]
-    if (faults := [line for validation in usable for line in validation.faults.values()]) or not usable:
+    faults = [line for validation in usable for line in validation.faults.values()]
+    if not any_input:
+        faults += [line for v in usable for line in (v.wide | v.bad_branches).values()]
+    if faults or not usable:
         raise InputError("\n".join(faults + idle))
     for warning in [f"Skipped: {line}" for line in idle] + [line for s in usable for line in s.warnings()]:
         log.warning(warning)
@@ -34,12 +47,41 @@ def load_recordings(path: Path) -> list[Recording]:
     return [recording for recording, validation in validated if not validation.idleness]
 
 
+def _of_behavior(files: list[Path], behavior: str) -> list[Path]:
+    """Without other behaviors' files. If none has this name, as after a renaming, all of them stay."""
+    names = {}
+    for file in files if behavior and len(files) > 1 else ():
+        with suppress(InputError):  # reading it will say what is wrong
+            names[file] = demo_behavior(file)
+    others = {file: name for file, name in names.items() if name != behavior}
+    if len(others) == len(names):
+        return files
+    for file, name in others.items():
+        log.warning("Skipped: %s is a recording of %s, not of %s.", file, name, behavior)
+    return [file for file in files if file not in others]
+
+
+def _fitting(recordings: list[Recording], spec: Spec) -> list[Recording]:
+    """Those that fit the scene. A misfit is skipped only if it is of another behavior than they are."""
+    misfits = {}
+    for recording in recordings:
+        try:
+            recording.spec.require_match(recording.source, spec, "the scene")
+        except InputError as error:
+            misfits[recording.source] = recording.spec.behavior, error
+    fitting = [recording for recording in recordings if recording.source not in misfits]
+    for source, (name, error) in misfits.items():
+        if not fitting or name in {spec.behavior, *(recording.spec.behavior for recording in fitting)}:
+            raise error
+        log.warning("Skipped: %s is a recording of %s, not of %s.", source, name, spec.behavior)
+    return fitting
+
+
 def as_demonstrations(
     recordings: list[Recording], spec: Spec, goal_indices: Sequence[int] = ()
 ) -> Demonstrations:
     """The person's own inputs, also where an assistant acted for them. `spec` is the scene's."""
-    for recording in recordings:
-        recording.spec.require_match(recording.source, spec, "the scene")
+    recordings = _fitting(recordings, spec)
     whole = merge(recordings)
     offered = [i for i in range(whole.spec.observation_size) if i not in whole.spec.pilot_columns()]
     position = dict(
@@ -47,13 +89,21 @@ def as_demonstrations(
     )
     x = whole.observations[:, [position[i] for i in spec.situation_columns(goal_indices)]]
     acted = ~whole.last
+    inputs = whole.inputs()[acted]
+    unusable = [
+        axis
+        for axis in range(spec.continuous, spec.action_size)
+        if outside(spec, axis, inputs[:, axis]).any()
+    ]
+    inputs[:, unusable] = 0
     return Demonstrations(
         torch.from_numpy(x[acted]),
-        torch.from_numpy(whole.inputs()[acted]),
+        torch.from_numpy(inputs),
         torch.from_numpy(whole.masks[acted]).float(),
         torch.from_numpy(whole.steps[acted]),
         torch.from_numpy(np.concatenate([_returns_alone(recording) for recording in recordings])),
         bool((whole.assistance[acted] > 0).any()),
+        tuple(unusable),
     )
 
 

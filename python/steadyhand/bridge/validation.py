@@ -5,8 +5,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from steadyhand.bridge.recording import Recording
+from steadyhand.core.demonstrations import STICK_RANGE
+from steadyhand.core.spec import Spec
 
-STICK_RANGE = 1.05  # gamepads overshoot ±1 a little
+
+def outside(spec: Spec, axis: int, values: np.ndarray) -> np.ndarray:
+    """Which values of this action are beyond ±1 for a stick, or no option for a branch."""
+    if axis < spec.continuous:
+        return np.abs(values) > STICK_RANGE
+    return ~((values >= 0) & (values < spec.branches[axis - spec.continuous]) & (values == np.round(values)))
 
 
 class Validation:
@@ -15,6 +22,8 @@ class Validation:
     def __init__(self, parts: Iterable[Recording]) -> None:
         self.records = self.decisions = self.episodes_ended = self.assisted_records = 0
         self.faults: dict[str, str] = {}  # values that no trainer could use: the first of each kind
+        self.wide: dict[int, str] = {}  # by action: sticks that go beyond ±1, which only some trainers take
+        self.bad_branches: dict[int, str] = {}  # by action: branches with a value outside their size
         self.least, self.most = np.full(1, np.inf), np.full(1, -np.inf)  # of each input
         for part in parts:
             self.source, self.spec, self.damage = part.source, part.spec, part.damage
@@ -34,17 +43,24 @@ class Validation:
 
     def _check_inputs(self, inputs: np.ndarray, records: np.ndarray) -> None:
         for axis, values in enumerate(inputs):
-            branch = axis - self.spec.continuous
+            branch, wrong = axis - self.spec.continuous, outside(self.spec, axis, values)
             if branch < 0:
-                wrong = ~(np.abs(values) <= STICK_RANGE)
-                rule = f"continuous action {axis} runs from -1 to 1. Scale it in Heuristic()"
+                found = self.wide
+                rule = (
+                    f"for this trainer, continuous action {axis} runs from -1 to 1. Scale it in Heuristic()"
+                )
             else:
-                size = self.spec.branches[branch]
-                wrong = ~((values >= 0) & (values < size) & (values == np.round(values)))
+                found, size = self.bad_branches, self.spec.branches[branch]
                 rule = f"discrete branch {branch} has size {size}. Correct the size in Behavior Parameters"
-            if wrong.any():
+            if not (finite := np.isfinite(values)).all():
                 self.faults.setdefault(
-                    rule,
+                    f"action {axis}",
+                    f"{self.source} has NaN or infinity in action {axis}, first in record "
+                    f"{records[finite.argmin()]}. Fix the agent's Heuristic(), then record again.",
+                )
+            elif wrong.any():
+                found.setdefault(
+                    axis,
                     f"{self.source} has an action out of range, {values[wrong][0]:g} in record "
                     f"{records[wrong][0]}: {rule}, then record again.",
                 )
@@ -76,4 +92,4 @@ class Validation:
             return [*self.damage, self.idleness, *self.faults.values()]
         still = np.flatnonzero(self.least == self.most).tolist()
         unmoved = [f"{self.source} never changes action {', '.join(map(str, still))}."] if still else []
-        return [*self.damage, *self.faults.values(), *unmoved]
+        return [*self.damage, *self.faults.values(), *self.bad_branches.values(), *unmoved]

@@ -1,5 +1,6 @@
 """A person's recorded decisions, as learners take them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +9,8 @@ from torch import Tensor
 
 MIN_DECISIONS = 40
 BLOCK = 200
+STICK_RANGE = 1.05  # gamepads overshoot ±1 a little
+USUAL_MOVES = 0.99  # of a stick's moves: all but the flicks, to which exploration should not be scaled
 
 
 @dataclass
@@ -20,6 +23,7 @@ class Demonstrations:
     steps: Tensor  # [N] decisions since the episode, or the recording, began
     returns: Tensor  # of the whole episodes that the person played alone
     assisted: bool = False  # whether any of it was
+    unusable: tuple[int, ...] = ()  # actions: branches that were recorded outside their size, and now hold 0
 
     def __len__(self) -> int:
         return len(self.x)
@@ -33,6 +37,20 @@ class Demonstrations:
     def held_out(self) -> Tensor:
         """Every fourth block. [N]."""
         return self.blocks % 4 == 3
+
+    def reach(self, sticks: Iterable[int], share: float = 1.0) -> Tensor:
+        """How far this share of each stick's moves goes, if beyond ±1 as for a mouse; else 1.  -> [A]."""
+        reach = self.inputs.new_ones(self.inputs.shape[1])
+        for axis in sticks:
+            sizes = self.inputs[:, axis].abs()
+            moved = sizes[sizes > 0].sort().values
+            if len(moved) and (far := moved[round(share * (len(moved) - 1))]) > STICK_RANGE:
+                reach[axis] = far
+        return reach
+
+    def sample(self, most: int) -> Tensor:
+        """At most this many situations, spread evenly over the recordings."""
+        return self.x[torch.arange(0, len(self), -(-len(self) // most))]
 
     def to(self, device: str) -> "Demonstrations":
         tensors = {name: getattr(self, name).to(device) for name in ("x", "inputs", "masks", "steps")}

@@ -2,20 +2,50 @@
 
 import copy
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import torch
 from torch import Tensor, nn
 
 from steadyhand.core.demonstrations import Demonstrations
+from steadyhand.nn.axes import Axes
 from steadyhand.nn.normalizer import Normalizer
 from steadyhand.nn.optimizer import Adam
 from steadyhand.nn.ppo import PolicyNetwork
 from steadyhand.nn.sequences import Batch, Sequences, shuffled_rows
+from steadyhand.progress import track
 
 MOST_DECISIONS = 200_000
 BATCH, RATE, EPOCHS, CHECKS = 256, 3e-3, 60, 10
 FEWEST_UPDATES, MOST_UPDATES = 1000, 4000
+SURE = 10.0  # the logit of a constant branch's option
+
+
+def stretch(axes: Axes, reach: Tensor) -> None:
+    """Make an output of 1 along each of these axes stand for this much of its action.  reach: [axes]."""
+    axes.place = (axes.place != 0) * reach.to(axes.place.device)[:, None]
+
+
+def reach_of(axes: Axes) -> Tensor:
+    return axes.place.sum(1)
+
+
+def in_reaches(axes: Axes, actions: Tensor) -> Tensor:
+    """Whole actions, as outputs along these axes would give them.  [N, A] -> [N, axes]."""
+    return axes.bounded(actions[:, axes.indices] / reach_of(axes))
+
+
+def cloning_loss(axes: Axes, out: Tensor, wanted: Tensor, skipped: Collection[int] = ()) -> Tensor:
+    """Robust errors on sticks, and cross-entropy on the branches that are not among the `skipped` actions.
+
+    Masks are left out, since people press what is not allowed.
+    """
+    count = axes.continuous
+    total = nn.functional.smooth_l1_loss(out[:, :count], wanted[:, :count], reduction="sum") / len(out)
+    for axis, logits in enumerate(out[:, count:].split(axes.branches, 1) if axes.branches else (), count):
+        if axes.indices[axis] not in skipped:
+            total = total + nn.functional.cross_entropy(logits, wanted[:, axis].long())
+    return total
 
 
 class Cloning:
@@ -34,16 +64,30 @@ class Cloning:
         self.x, self.inputs, self.masks = actor.scaler(x), demos.inputs[:, self.axes.indices], demos.masks
         self.units = Normalizer(self.axes.continuous)
         self.units.update(self.inputs[:, : self.axes.continuous])
-        self.sticks = (self.inputs[:, : self.axes.continuous] - self.units.mean) / self.units.spread
+        self.wanted = self.inputs.clone()
+        self.wanted[:, : self.axes.continuous].sub_(self.units.mean).div_(self.units.spread)
+        stretch(self.axes, demos.reach(self.axes.indices[: self.axes.continuous])[self.axes.indices])
         self.memories = x.new_zeros(len(x), self.brain.memory_size)
         self.sequences = Sequences(demos.steps == 0, self.brain.sequence_length) if self.brain.lstm else None
 
     def fit(self) -> list[dict[str, float]]:
-        """Gives each axis's held-out score."""
+        """Gives each axis's held-out score. An axis that a constant guesses better becomes that constant."""
+        self.train()
+        count, trained = self.axes.continuous, self.inputs[~self.held_out]
+        constants = torch.cat([trained[:, :count].mean(0), trained[:, count:].mode(0).values])
+        guesses = self.axes.bounded(self.axes.best(self._all(), self.masks)) * reach_of(self.axes)
+        scores = [self._score(axis, guesses[:, axis], constant) for axis, constant in enumerate(constants)]
+        for axis, score in enumerate(scores):
+            if score["constant"]:
+                self._hold(axis, constants[axis])
+        return scores
+
+    def train(self) -> None:
         updates = min(max(EPOCHS * len(self.x) // BATCH, FEWEST_UPDATES), MOST_UPDATES)
         optimizer, least = Adam(self.brain.parameters()), torch.inf
         best, test = copy.deepcopy(self.brain.state_dict()), self.held_out.nonzero()[:, 0]
-        for update, batch in enumerate(itertools.islice(self._batches(), updates), 1):
+        batches = track(itertools.islice(self._batches(), updates), "Copying the recordings", updates)
+        for update, batch in enumerate(batches, 1):
             loss = self._loss(self.brain.on(batch, self.x, self.memories), batch.rows)
             optimizer.step(loss, RATE * (1 - update / updates))
             if (
@@ -53,8 +97,7 @@ class Cloning:
                 best, least = copy.deepcopy(self.brain.state_dict()), error
         self.brain.load_state_dict(best)
         self.held_out_loss = least
-        self._into_action_units()
-        return self._scores(self.axes.best(self._all(), self.masks))
+        self._into_reaches()
 
     def _all(self) -> Tensor:
         """It also brings the memories that sequences start from up to date."""
@@ -68,32 +111,38 @@ class Cloning:
                 yield from shuffled_rows((~self.held_out).nonzero()[:, 0], BATCH)
 
     def _loss(self, out: Tensor, rows: Tensor) -> Tensor:
-        """Robust errors on sticks. Masks are left out, since people press what is not allowed."""
-        count = self.axes.continuous
-        total = nn.functional.smooth_l1_loss(out[:, :count], self.sticks[rows], reduction="sum") / len(rows)
-        for axis, logits in enumerate(self.axes.logits(out, torch.ones_like(self.masks[rows])), count):
-            total = total + nn.functional.cross_entropy(logits, self.inputs[rows, axis].long())
-        return total
+        return cloning_loss(self.axes, out, self.wanted[rows])
 
     @torch.no_grad()
-    def _into_action_units(self) -> None:
+    def _into_reaches(self) -> None:
+        """It has learned each stick in units of that stick's spread."""
         head, count = self.brain.head, self.axes.continuous
-        head.weight[:count] *= self.units.spread[:, None]
-        head.bias[:count] = head.bias[:count] * self.units.spread + self.units.mean
+        reach = reach_of(self.axes)[:count]
+        head.weight[:count] *= (self.units.spread / reach)[:, None]
+        head.bias[:count] = (head.bias[:count] * self.units.spread + self.units.mean) / reach
 
-    def _scores(self, guesses: Tensor) -> list[dict[str, float]]:
+    def _score(self, axis: int, guesses: Tensor, constant: Tensor) -> dict[str, float]:
         """The share of the error of the best constant guess that the clone avoids: R², for a stick."""
-        scores = []
-        for axis, index in enumerate(self.axes.indices):
-            trained, truth = self.inputs[~self.held_out, axis], self.inputs[self.held_out, axis]
-            stick = axis < self.axes.continuous
-            error, baseline = (
-                ((truth - guess).square() if stick else (truth != guess).float()).mean().item()
-                for guess in (
-                    guesses[self.held_out, axis],
-                    trained.mean() if stick else trained.mode().values,
-                )
-            )
-            score = 1 - error / baseline if baseline > 1e-12 else 0.0
-            scores.append({"action": index, "score": score, "error": error, "constant_error": baseline})
-        return scores
+        truth, stick = self.inputs[self.held_out, axis], axis < self.axes.continuous
+        error, baseline = (
+            ((truth - guess).square() if stick else (truth != guess).float()).mean().item()
+            for guess in (guesses[self.held_out], constant)
+        )
+        return {
+            "action": self.axes.indices[axis],
+            "score": 1 - error / baseline if baseline > 1e-12 else 0.0,
+            "error": error,
+            "constant_error": baseline,
+            "constant": error > baseline,
+        }
+
+    @torch.no_grad()
+    def _hold(self, axis: int, value: Tensor) -> None:
+        """Make this axis give one value, whatever it sees."""
+        head, widths = self.brain.head, [1] * self.axes.continuous + self.axes.branches
+        weight, bias = head.weight.split(widths)[axis], head.bias.split(widths)[axis]
+        weight.zero_()
+        if axis < self.axes.continuous:
+            bias.fill_(value / reach_of(self.axes)[axis])
+        else:
+            bias.copy_(SURE * (torch.arange(len(bias)) == value))

@@ -29,6 +29,32 @@ class ValueSettings:
 
 
 @dataclass(frozen=True)
+class CloningSettings:
+    """ML-Agents' `behavioral_cloning`. None stands for PPO's own value."""
+
+    demo_path: str
+    strength: float = 1.0
+    steps: int = 0
+    samples_per_update: int = 0
+    num_epoch: int | None = None
+    batch_size: int | None = None
+
+
+@dataclass(frozen=True)
+class SignalSettings:
+    """One of ML-Agents' learned `reward_signals`. The last three settings are GAIL's alone."""
+
+    name: str  # gail, curiosity or rnd
+    strength: float = 1.0
+    gamma: float = 0.99
+    learning_rate: float = 3e-4
+    network: NetworkSettings = field(default_factory=NetworkSettings)
+    demo_path: str = ""
+    use_actions: bool = False
+    use_vail: bool = False
+
+
+@dataclass(frozen=True)
 class PPOSettings:
     """Stock PPO's settings, with ML-Agents' names and defaults."""
 
@@ -44,6 +70,19 @@ class PPOSettings:
     lambd: float = 0.95
     gamma: float = 0.99
     annealed: tuple[str, ...] = ("learning_rate", "beta", "epsilon")
+    strength: float = 1.0  # of the scene's reward, beside the signals
+    signals: tuple[SignalSettings, ...] = ()
+    behavioral_cloning: CloningSettings | None = None
+
+    @property
+    def signal_gammas(self) -> tuple[float, ...]:
+        return tuple(signal.gamma for signal in self.signals)
+
+    @property
+    def imitated(self) -> list[str]:
+        """The demo_paths of cloning and of GAIL."""
+        paths = (part.demo_path for part in (self.behavioral_cloning, *self.signals) if part)
+        return list(dict.fromkeys(filter(None, paths)))
 
     @property
     def recurrent(self) -> bool:

@@ -2,31 +2,44 @@
 
 import copy
 import logging
+from collections.abc import Mapping
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from steadyhand.core.demonstrations import Demonstrations
+from steadyhand.core.demonstrations import USUAL_MOVES, Demonstrations
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.nn.axes import Axes
-from steadyhand.nn.cloning import Cloning
+from steadyhand.nn.cloning import Cloning, reach_of, stretch
+from steadyhand.nn.guidance import Guidance
+from steadyhand.nn.normalizer import Normalizer
 from steadyhand.nn.ppo import PPO, PolicyNetwork
 from steadyhand.nn.rollout import Rollout
+from steadyhand.progress import Phase
 from steadyhand.split.policy import SplitPolicy
 from steadyhand.split.settings import Settings
 
-MOST_HISTORY = 1000
+MOST_HISTORY, MOST_SURVEYED = 1000, 4096
 
 log = logging.getLogger(__name__)
 
 
 class SplitPPO:
-    """Steers the live scene while it learns. Both brains read `columns`, and `play.x` holds just those."""
+    """Steers the live scene while it learns. Both brains read `columns`, and recordings hold just those.
+
+    `demos` are cloned. `imitated` holds the recordings that guide PPO, by their demo_path.
+    """
 
     def __init__(
-        self, settings: Settings, spec: Spec, columns: list[int], demos: Demonstrations | None, seed: int
+        self,
+        settings: Settings,
+        spec: Spec,
+        columns: list[int],
+        demos: Demonstrations | None,
+        seed: int,
+        imitated: Mapping[str, Demonstrations] | None = None,
     ) -> None:
         torch.manual_seed(seed)
         self.settings, self.spec, self.columns, self.demos = settings, spec, columns, demos
@@ -38,21 +51,34 @@ class SplitPPO:
                 PolicyNetwork(len(columns), axes, settings, settings.network.normalize),
                 len(columns),
                 settings,
+                (settings.gamma, *settings.signal_gammas),
             )
             if own
             else None
         )
+        self.left = [axis for axis in settings.cloned_actions if demos and axis in demos.unusable]
+        cloned = [axis for axis in settings.cloned_actions if axis not in self.left]
         self.clone = (
-            PolicyNetwork(len(columns), Axes(spec, settings.cloned_actions), settings, True)
-            if demos
-            else None
+            PolicyNetwork(len(columns), Axes(spec, cloned), settings, True) if demos and cloned else None
         )
+        self.guidance = self._guide(self.ppo, imitated or {}) if self.ppo else None
         self.rollout = Rollout(settings.buffer_size, len(columns), sum(spec.branches), axes, memory_size)
         self.memory, self.clone_memory = torch.zeros(2, MAX_AGENTS, memory_size)
         self.scores: list[dict[str, float]] = []  # of the clone's axes, once it has been trained
         self.history: list[list[float]] = []  # step, then steps, reward and terminations since the last row
         self.seen = torch.zeros(1, len(columns)) if demos is None else demos.x  # some real observations
         self.step, self.finished = 0, False
+        self.phase = Phase(f"Learning the {'other ' * bool(self.clone)}actions from rewards")
+
+    def _guide(self, ppo: PPO, imitated: Mapping[str, Demonstrations]) -> Guidance:
+        """The recordings tell how far the axes go, and how to normalize until the scene has been seen."""
+        actor = ppo.actor
+        for demos in imitated.values():
+            reach = demos.reach(range(self.spec.continuous), USUAL_MOVES)[actor.axes.indices]
+            stretch(actor.axes, reach.maximum(reach_of(actor.axes)))
+            if isinstance(actor.scaler, Normalizer):
+                actor.scaler.update(demos.sample(MOST_SURVEYED))
+        return Guidance(ppo, len(self.columns), imitated, actor.scaler)
 
     def cloned(self) -> PolicyNetwork | None:
         if self.clone and self.demos and not self.scores:
@@ -66,7 +92,9 @@ class SplitPPO:
         slots, masks, first = decisions.slots, decisions.masks, decisions.steps[:, None] == 0
         x, self.step = decisions.observations.index_select(1, self.picks), self.step + len(slots)
         parts = []
-        if self.ppo:
+        if self.ppo and self.guidance:
+            if self.guidance.cold:
+                self.guidance.warm_up()
             axes, memory = self.ppo.actor.axes, _recall(self.memory, slots, first)
             out, after = self.ppo.actor(x, memory)
             drawn = axes.draw(out, masks)
@@ -88,9 +116,13 @@ class SplitPPO:
 
     def learn(self) -> dict[str, float]:
         stats = {}
-        if self.ppo and self.rollout.size >= self.settings.buffer_size:
-            steps = self.rollout.drain()
-            stats, self.seen = self.ppo.update(steps, self.step - len(steps.x)), steps.x
+        if self.ppo and self.guidance and self.rollout.size >= self.settings.buffer_size:
+            steps, guidance = self.rollout.drain(), self.guidance
+            began, moves = self.step - len(steps.x), guidance.moves(steps.x, steps.actions, steps.after)
+            bonuses = guidance.rewards(moves)
+            rewards = torch.cat([self.settings.strength * steps.rewards, bonuses], 1)
+            stats, self.seen = self.ppo.update(steps._replace(rewards=rewards), began), steps.x
+            stats |= guidance.update(moves, bonuses, began)
             self._note([self.step, len(steps.x), steps.rewards.sum().item(), steps.terminated.sum().item()])
             stats["Environment/Reward a Decision"] = self.history[-1][2] / self.history[-1][1]
         self.finished = not self.ppo or self.step >= self.settings.max_steps
@@ -108,11 +140,16 @@ class SplitPPO:
         with torch.device("cpu"):
             return SplitPolicy(self.spec, self.columns, learned, cloned)
 
+    def _actors(self) -> dict[str, PolicyNetwork]:
+        actors = {"ppo": self.ppo.actor if self.ppo else None, "clone": self.clone}
+        return {name: actor for name, actor in actors.items() if actor}
+
     def state(self) -> dict[str, Any]:
         clone = self.cloned()
         return {
             "step": self.step,
-            "ppo": self.ppo.state() if self.ppo else {},
+            **(self.guidance.state() if self.guidance else {"ppo": {}}),
+            "reach": {name: reach_of(actor.axes) for name, actor in self._actors().items()},
             "clone": clone.state_dict() if clone else {},
             "scores": self.scores,
             "history": self.history,
@@ -120,8 +157,11 @@ class SplitPPO:
 
     def load(self, state: dict[str, Any], whole: bool) -> None:
         """Unless `whole`, only PPO's part: the run starts at step 0 and clones its own recordings."""
-        if self.ppo:
-            self.ppo.load(state["ppo"])
+        if self.guidance:
+            self.guidance.load(state)
+        for name, actor in self._actors().items():
+            if whole or name == "ppo":
+                stretch(actor.axes, state.get("reach", {}).get(name, torch.ones(len(actor.axes.indices))))
         if whole:
             self.step, self.scores, self.history = state["step"], state["scores"], state["history"]
             if self.clone and self.scores:

@@ -24,7 +24,9 @@ class SplitPolicy(Policy):
             spec.has_pilot,
             spec.action_size,
         )
-        self.is_cloned = cloned.axes.place.sum(0) if cloned else torch.zeros(spec.action_size)
+        self.is_cloned = cloned.axes.place.sum(0).sign() if cloned else torch.zeros(spec.action_size)
+        # An axis that neither brain has is the person's at every setting.
+        self.is_played = torch.stack([actor.axes.place.sum(0) for actor in self.actors]).sum(0).sign()
         self.is_continuous = torch.arange(spec.action_size) < spec.continuous
 
     def forward(self, seen: Tensor, mask: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
@@ -38,7 +40,7 @@ class SplitPolicy(Policy):
         action, after = self._play(
             x, mask, torch.where(first > 0.5, 0.0, memory) if self.memory_size else memory
         )
-        share = (2 * assistance - self.is_cloned).clamp(0, 1)
+        share = (2 * assistance * self.is_played - self.is_cloned).clamp(0, 1)
         share = torch.where(self.is_continuous, share, (share >= 0.5).float())
         return share * action + (1 - share) * pressed, after
 

@@ -1,13 +1,18 @@
 """A run of `assist`."""
 
-from dataclasses import asdict
+import logging
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from steadyhand.assist.pipeline import Assist
+from steadyhand.assist.settings import Settings
+from steadyhand.assist.wide import WideAssist
 from steadyhand.bridge.demonstrations import as_demonstrations
+from steadyhand.core.demonstrations import USUAL_MOVES
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
@@ -16,6 +21,8 @@ from steadyhand.training.job import REPORT, SUMMARY, Plan, Results, as_json, mad
 from steadyhand.training.pilots import believer
 from steadyhand.views.assist_report import render_report, summary
 from steadyhand.views.verdict import verdict_text
+
+log = logging.getLogger(__name__)
 
 
 class Training(AssistantJob):
@@ -32,14 +39,47 @@ class Training(AssistantJob):
                 f"max_correction bounds continuous actions, and {spec.behavior} has none. Remove it."
             )
         demos = as_demonstrations(plan.recordings, spec, settings.goal_indices) if plan.recordings else None
+        imitated = {
+            path: as_demonstrations(recordings, spec, settings.goal_indices)
+            for path, recordings in plan.imitated.items()
+        }
+        recorded = [some for some in (demos, *imitated.values()) if some]
+        settings = self._without_branches({axis for some in recorded for axis in some.unusable})
         person = believer(Path(settings.belief), settings, spec) if settings.belief else None
-        self.learner = Assist(settings, spec, demos, person, plan.seed)
+        reaches = [some.reach(range(spec.continuous), USUAL_MOVES) for some in recorded]
+        if any((reach > 1).any() for reach in reaches):
+            reach = torch.stack(reaches).amax(0)
+            log.info(
+                "The recorded sticks reach %s.", ", ".join(f"±{r:.3g}" for r in reach[: spec.continuous])
+            )
+            self.learner = WideAssist(settings, spec, demos, person, plan.seed, imitated, reach)
+        else:
+            self.learner = Assist(settings, spec, demos, person, plan.seed, imitated)
+
+    def _without_branches(self, unusable: set[int]) -> Settings:
+        """Branches that were recorded out of range pass through, as if left out of `assisted_actions`."""
+        settings = self.plan.settings
+        wanted = settings.assisted_actions or range(self.spec.action_size)
+        if not (left := sorted(unusable & set(wanted))):
+            return settings
+        if len(left) == len(set(wanted)):
+            raise InputError(
+                f"Actions {left} are out of range in the recordings, which leaves nothing to assist. Correct "
+                "the branch sizes in Behavior Parameters, then record again."
+            )
+        log.warning(
+            "Actions %s are left to the player: their recorded values lie outside their branches.", left
+        )
+        return replace(settings, assisted_actions=tuple(axis for axis in wanted if axis not in left))
 
     def identity(self) -> dict[str, Any]:
         network = asdict(self.plan.settings.network)
-        return super().identity() | {
-            key: network[key] for key in ("hidden_units", "num_layers", "memory_size")
-        }
+        wide = {"recorded input beyond ±1": isinstance(self.learner, WideAssist) or None}
+        return (
+            super().identity()
+            | wide
+            | {key: network[key] for key in ("hidden_units", "num_layers", "memory_size")}
+        )
 
     def load(self, state: dict[str, Any]) -> None:
         self.learner.load(state, self.plan.resume)

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol
@@ -37,6 +37,7 @@ class Plan:
     keep_checkpoints: int
     summary_freq: int
     device: str = "cpu"
+    imitated: dict[str, list[Recording]] = field(default_factory=dict)  # for cloning and GAIL, by demo_path
 
     @property
     def job(self) -> type["Job"]:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from steadyhand.bridge.demonstrations import as_demonstrations
+from steadyhand.bridge.recording import Recording
+from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
@@ -38,9 +40,19 @@ class Training(Job):
                 f"would take over {MOST_ROLLOUT_BYTES >> 30} GB. "
                 f"Use at most {MOST_ROLLOUT_BYTES // row_bytes}."
             )
-        demos = as_demonstrations(plan.recordings, spec).to(plan.device) if cloned else None
-        demos = replace(demos, x=demos.x[:, : len(columns)]) if demos else None
-        self.learner = SplitPPO(settings, spec, columns, demos, plan.seed)
+
+        def prepared(recordings: list[Recording]) -> Demonstrations:
+            demos = as_demonstrations(recordings, spec).to(plan.device)
+            return replace(demos, x=demos.x[:, : len(columns)])
+
+        demos = prepared(plan.recordings) if cloned else None
+        if demos and len(demos.unusable) == len(cloned) == spec.action_size:
+            raise InputError(
+                f"Every action in {plan.recordings[0].source} is out of range, so nothing is left to learn. "
+                "Correct the branch sizes in Behavior Parameters, then record again."
+            )
+        imitated = {path: prepared(recordings) for path, recordings in plan.imitated.items()}
+        self.learner = SplitPPO(settings, spec, columns, demos, plan.seed, imitated)
 
     @staticmethod
     def needs_scene(plan: Plan) -> bool:
@@ -60,7 +72,8 @@ class Training(Job):
 
     def load(self, state: dict[str, Any]) -> None:
         whole = self.plan.resume or self.plan.inference
-        was, now = [score["action"] for score in state["scores"]], list(self.plan.settings.cloned_actions)
+        was = [score["action"] for score in state["scores"]]
+        now = self.learner.clone.axes.indices if self.learner.clone else []
         if self.plan.resume and was != now:
             raise InputError(
                 f"This run cloned actions {was}, but cloned_actions is now {now}. Change it back, or start a "
@@ -85,4 +98,6 @@ class Training(Job):
         report = render_report(self.spec.behavior, facts, [r.source for r in self.plan.recordings])
         stats = {f"Cloning/Held-out Score (action {s['action']})": s["score"] for s in self.learner.scores}
         files = {SUMMARY: as_json(facts), REPORT: report.encode()}
-        return Results(files, stats, facts["reason"], bool(facts["unexplained"]))
+        return Results(
+            files, stats, facts["reason"], bool(facts["unexplained"] or facts["left_to_the_player"])
+        )

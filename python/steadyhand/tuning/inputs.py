@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from steadyhand.bridge.demo import demo_files
+from steadyhand.bridge.demonstrations import demo_location
 from steadyhand.errors import InputError
 from steadyhand.people.spelling import is_recording
 from steadyhand.training.job import BELIEF
 from steadyhand.training.pilots import belief_checkpoint
 
 MOST_BYTES = 2 << 30
+SECTIONS = ("hyperparameters", "behavioral_cloning", "reward_signals", "gail")
+WITH_PATHS = (*SECTIONS, "demo_path", "pilot", "belief", "init_path")
 
 
 class Inputs:
@@ -22,7 +25,9 @@ class Inputs:
         given = settings.get("hyperparameters") or {}
         pilots = given["pilot"] if isinstance(given.get("pilot"), list) else [given.get("pilot")]
         people = [name for name in (*pilots, person) if name and is_recording(name)]
-        for text in filter(None, (given.get("demo_path"), *people)):
+        gail = (settings.get("reward_signals") or {}).get("gail")
+        sections = (section or {} for section in (given, settings.get("behavioral_cloning"), gail))
+        for text in filter(None, (*(section.get("demo_path") for section in sections), *people)):
             self._add(str(text), demo_files)
         if text := settings.get("init_path"):
             self._add(text, lambda path: [path])
@@ -32,7 +37,7 @@ class Inputs:
     def _add(self, text: str, contents: Callable[[Path], list[Path]]) -> None:
         if text in self.names:
             return
-        path, place = Path(text).expanduser(), str(len(self.names))
+        path, place = demo_location(text), str(len(self.names))
         try:
             files = contents(path)
             if sum(file.stat().st_size for file in files) + sum(map(len, self.files.values())) > MOST_BYTES:
@@ -52,8 +57,9 @@ class Inputs:
     def moved(self, value: Any, folder: Path) -> Any:
         """A behavior's settings, or one of them, with each path leading into `folder`."""
         if isinstance(value, dict):
-            inside = ("hyperparameters", "demo_path", "pilot", "belief", "init_path")
-            return {key: self.moved(part, folder) if key in inside else part for key, part in value.items()}
+            return {
+                key: self.moved(part, folder) if key in WITH_PATHS else part for key, part in value.items()
+            }
         if isinstance(value, list):
             return [self.moved(part, folder) for part in value]
         return str(folder / self.names[str(value)]) if str(value) in self.names else value

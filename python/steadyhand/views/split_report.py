@@ -15,7 +15,14 @@ def summary(learner: SplitPPO, returns: list[list[float]]) -> dict[str, Any]:
     unexplained = [score["action"] for score in learner.scores if score["score"] < WEAK]
     lines = [f"PPO learned actions {learned} over {learner.step:,} steps."] * bool(learned)
     lines += [
-        f"Action {s['action']} is cloned, with a held-out score of {s['score']:.2f}." for s in learner.scores
+        f"Action {s['action']} is held constant, since its clone did worse than that."
+        if s.get("constant")
+        else f"Action {s['action']} is cloned, with a held-out score of {s['score']:.2f}."
+        for s in learner.scores
+    ]
+    lines += [
+        f"Action {axis} is left to the player, since its recorded values lie outside its branch."
+        for axis in learner.left
     ]
     if unexplained:
         lines.append(
@@ -29,6 +36,7 @@ def summary(learner: SplitPPO, returns: list[list[float]]) -> dict[str, Any]:
         "learned_actions": learned,
         "cloned_actions": learner.scores,
         "unexplained": unexplained,
+        "left_to_the_player": learner.left,
         "returns": returns,
         "history": [
             dict(zip(("step", "steps", "reward", "terminations"), r, strict=True)) for r in learner.history
