@@ -33,15 +33,9 @@ class GatedAxes(Axes):
         gated = Spec(spec.behavior, (), spec.continuous, spec.branches + (2,) * spec.continuous)
         super().__init__(gated, range(gated.action_size))
 
-    def log_chance(self, out: Tensor, mask: Tensor, action: Tensor) -> Tensor:
+    def credit(self, action: Tensor) -> Tensor:
         """The target of a stick whose gate stayed shut had no effect, so it earns no credit."""
-        n = self.continuous
-        keys = [
-            logits.log_softmax(1).gather(1, action[:, axis, None].long())
-            for axis, logits in enumerate(self.logits(out, mask), n)
-        ]
-        sticks = -0.5 * ((action[:, :n] - out[:, :n]) / self.log_spread.exp()).square()
-        return torch.cat([sticks * action[:, action.shape[1] - n :], *keys], 1).sum(1)
+        return action[:, action.shape[1] - self.continuous :]
 
 
 class ResidualNetwork(PolicyNetwork):

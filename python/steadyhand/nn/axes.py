@@ -63,23 +63,6 @@ class Axes(nn.Module):
             return action if self.branches else sticks
         return torch.cat([sticks, action[:, self.continuous :]], 1)
 
-    def log_chance(self, out: Tensor, mask: Tensor, action: Tensor) -> Tensor:
-        """ln π(action), less a constant. [N]."""
-        terms = [
-            logits.log_softmax(1).gather(1, action[:, axis, None].long())[:, 0]
-            for axis, logits in enumerate(self.logits(out, mask), self.continuous)
-        ]
-        if self.continuous:
-            gap = nn.functional.mse_loss(self.sticks(out), self.sticks(action), reduction="none")
-            terms.append(
-                torch.addmv(self.log_spread.sum(), gap, self.log_spread.exp().pow(-2), beta=-1, alpha=-0.5)
-            )
-        return sum(terms[1:], terms[0])
-
-    def entropy(self, out: Tensor, mask: Tensor) -> Tensor:
-        """As ML-Agents weighs it: the sum over branches, plus the mean over continuous axes."""
-        logs = [logits.log_softmax(1) for logits in self.logits(out, mask)]
-        terms = [-(log.exp() * log).sum() / len(out) for log in logs]
-        if self.continuous:
-            terms.append(self.log_spread.mean() + 1.4189)  # ½ ln 2πe
-        return sum(terms[1:], terms[0])
+    def credit(self, action: Tensor) -> Tensor:
+        """1 for each continuous value that had an effect, and so answers for the reward. [N, continuous]."""
+        return torch.ones_like(action[:, : self.continuous])

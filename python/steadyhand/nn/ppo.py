@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -147,20 +148,14 @@ class PPO:
     def _fit_actor(
         self, batches: list[Batch], x: Tensor, steps: Experience, gains: Tensor, schedule: tuple[float, ...]
     ) -> dict[str, float]:
-        """Maximize min(r A, clip(r, 1 ± ε) A) + β H, where r is the probability ratio of PPO's own axes."""
-        (rate, beta, epsilon), axes, figures = schedule, self.actor.axes, []
-        ceilings, weights = gains + epsilon * gains.abs(), self.actor_steps.weights
-        drawn_with = axes.log_chance(steps.outputs, steps.masks, steps.actions).detach()
+        from steadyhand.nn.objective import Objective  # only now, since numba takes a while to import
+
+        (rate, beta, epsilon), axes = schedule, self.actor.axes
+        objective = Objective(axes, steps, gains, epsilon, beta)
         for batch in batches:
-            masks, actions, before, gain, ceiling = (
-                part.index_select(0, batch.rows)
-                for part in (steps.masks, steps.actions, drawn_with, gains, ceilings)
-            )
             out = self.actor.on(batch, x, steps.memories)
-            logs, entropy = axes.log_chance(out, masks, actions), axes.entropy(out, masks)
-            earned = (logs.detach() - before).clamp_(max=10).exp_().mul_(gain)
-            figures += [earned.minimum(ceiling).mean().abs(), entropy.detach()]
-            slopes = earned.masked_fill_(earned >= ceiling, 0).div_(-len(earned)), entropy.new_tensor(-beta)
-            self.actor_steps.apply(torch.autograd.grad((logs, entropy), weights, slopes), rate)
-        means = torch.stack(figures).view(-1, 2).mean(0).tolist()
-        return dict(zip(("Losses/Policy Loss", "Policy/Entropy"), means, strict=True))
+            slopes = objective.gradients(out, batch.rows)
+            gradients = torch.autograd.grad((out, axes.log_spread), self.actor_steps.weights, slopes)
+            self.actor_steps.apply(gradients, rate)
+        loss, entropy = map(fmean, zip(*objective.figures, strict=True))
+        return {"Losses/Policy Loss": loss, "Policy/Entropy": entropy}

@@ -8,8 +8,7 @@ from torch import Tensor
 
 class Batch(NamedTuple):
     rows: Tensor  # [n]
-    grid: Tensor | None = None  # [T, B] rows of sequences side by side, padded; for a recurrent brain
-    real: Tensor | None = None  # [n] where `rows` lie in the flattened grid
+    sizes: Tensor | None = None  # [T] if the rows are packed sequences: how many have each step; on the CPU
 
 
 def positions(begins: Tensor) -> Tensor:
@@ -37,21 +36,25 @@ class Sequences:
         self.lengths = self.firsts.diff(append=self.firsts.new_tensor([len(begins)]))
         self.depths = position[self.firsts] // length  # how many come before it in its run
 
+    def longest_first(self, chosen: Tensor) -> Tensor:
+        return chosen[self.lengths[chosen].argsort(descending=True, stable=True)]
+
     def batch(self, chosen: Tensor) -> Batch:
+        """Packed as torch does: each sequence's first row, longest sequence first, then each second row."""
+        chosen = self.longest_first(chosen)
         lengths = self.lengths[chosen]
-        times = torch.arange(int(lengths.max()), device=lengths.device)[:, None]
-        grid = self.firsts[chosen] + times.minimum(lengths - 1)
-        real = (times < lengths).flatten().nonzero()[:, 0]
-        return Batch(grid.flatten()[real], grid, real)
+        times = torch.arange(int(lengths[0]), device=lengths.device)[:, None]
+        real = times < lengths
+        return Batch((self.firsts[chosen] + times)[real], real.sum(1).cpu())
 
     def shuffled(self, size: int, among: Tensor | None = None) -> list[Batch]:
-        """About `size` decisions each. Sequences of like length go together, which leaves little padding."""
+        """Whole sequences, about `size` decisions to a batch."""
         chosen = torch.arange(len(self.firsts)) if among is None else among[self.firsts].nonzero()[:, 0]
-        chosen = chosen[(self.lengths[chosen] * (1 + 0.2 * torch.rand(len(chosen)))).argsort()]
+        chosen = chosen[torch.randperm(len(chosen))]
         ends = self.lengths[chosen].cumsum(0)
         count = max(1, int(ends[-1]) // size)
         parts = chosen.split(((ends - 1) * count // ends[-1]).unique(return_counts=True)[1].tolist())
-        return [self.batch(parts[i]) for i in torch.randperm(len(parts)).tolist()]
+        return [self.batch(part) for part in parts]
 
 
 def shuffled_rows(rows: Tensor, size: int) -> list[Batch]:

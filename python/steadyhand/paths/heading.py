@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
+from steadyhand.compiled import compiled
 from steadyhand.paths.moves import MOVES, Leg, moves_of
-from steadyhand.paths.sweeps import compiled
 
 RATES = (0.4, 0.15, 0.04)  # at which the traces forget
 TRUSTS = 8  # one for each doubling of the moves left

@@ -4,15 +4,12 @@ A slice is a grid with a border of PAD cells. Only its window (top, bottom, left
 a ring of zeros around that are ever written or read. `corner` is the slices' first cell in `rewards`.
 """
 
-from typing import Any
-
-import numba
 import numpy as np
+
+from steadyhand.compiled import compiled
 
 PAD = 2
 FLOOR = 1e-250  # under this share of a slice, a cell that can still reach the goal is held up
-
-compiled: Any = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 @compiled
