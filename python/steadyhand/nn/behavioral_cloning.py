@@ -73,10 +73,7 @@ class BehavioralCloning:
 
     def _loss(self, batch: Batch) -> Tensor:
         """Only the batch's own rows become inputs, since all of them may not fit in memory."""
-        axes, rows = self.actor.axes, batch.rows if batch.grid is None else batch.grid.flatten()
-        x, places = self.inputs(self.demos.x[rows]), torch.arange(len(rows))
-        gathered = (
-            Batch(places) if batch.grid is None else Batch(places, places.view_as(batch.grid), batch.real)
-        )
+        axes, x = self.actor.axes, self.inputs(self.demos.x[batch.rows])
+        gathered = batch._replace(rows=torch.arange(len(x)))
         out = self.actor.on(gathered, x, x.new_zeros(len(x), self.actor.brain.memory_size))
         return cloning_loss(axes, out, in_reaches(axes, self.demos.inputs[batch.rows]), self.demos.unusable)
