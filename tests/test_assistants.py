@@ -168,7 +168,7 @@ def without_output(name):
         (without_output("discrete_actions"), "discrete_actions is missing"),
         (lambda model: setattr(model.graph.input[0], "name", "pad"), "does not know the input pad"),
         (lambda model: model.graph.input.pop(), "need the input action_masks"),
-        (lambda model: setattr(model.opset_import[0], "version", 17), "opset 17"),
+        (lambda model: setattr(model.opset_import[0], "version", 26), "opset 26"),
         (
             lambda model: model.graph.node.append(onnx.helper.make_node("EyeLike", ["obs_0"], ["i"])),
             "operator EyeLike",
@@ -179,6 +179,15 @@ def test_checker_names_what_unity_would_refuse(spoil, problem):
     proto = onnx.load_model_from_string(export(Echo(), LANDER.spec, observations(LANDER.spec)[None]))
     spoil(proto)
     assert problem in " ".join(Model(proto.SerializeToString(), "it").problems)
+
+
+@pytest.mark.parametrize("opset", [18, 25])
+def test_checker_accepts_the_newer_opsets_that_unity_imports(opset):
+    proto = onnx.load_model_from_string(export(Echo(), LANDER.spec, observations(LANDER.spec)[None]))
+    proto.opset_import[0].version, proto.ir_version = opset, 13
+    proto.graph.node.append(onnx.helper.make_node("Constant", [], ["half"], value_floats=[0.5]))
+    proto.graph.node.append(onnx.helper.make_node("Mish", ["half"], ["bent"]))
+    assert Model(proto.SerializeToString(), "it").problems == []
 
 
 def test_torn_model_is_refused():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from helpers import assert_same, cli
 from mlagents.trainers.demo_loader import load_demonstration
+from mlagents_envs.rpc_utils import steps_from_proto
 
 from steadyhand.bridge.demo import read_demo
 from steadyhand.bridge.demonstrations import load_recordings
@@ -50,6 +51,25 @@ def test_actions_explain_the_change_that_follows_them(real_data, tmp_path, name,
 def test_the_rest_are_refused_by_name(real_data, name, cause):
     with pytest.raises(InputError, match=f"{name}.demo .*{cause}"):
         load_recordings(real_data / "demos" / f"{name}.demo")
+
+
+@pytest.mark.parametrize(
+    ("name", "kinds"),
+    [
+        ("demos/ExpertGridWorld", ["image"]),
+        ("projects/demos/dungeon_grid", ["image", "vector"]),
+        ("projects/demos/fighter_buffers", ["buffer", "buffer", "buffer", "vector"]),
+    ],
+)
+def test_images_and_buffers_are_what_the_stock_loader_sees(real_data, name, kinds):
+    recording = read_demo(path := real_data / f"{name}.demo")
+    assert [sensor["kind"] for sensor in cli("inspect", path, "--json")["sensors"]] == kinds
+    spec, pairs, _ = load_demonstration(str(path))
+    for row in (0, len(pairs) - 1):
+        decision, end = steps_from_proto([pairs[row].agent_info], spec)
+        for (sensor, span), theirs in zip(recording.spec.spans(), (decision or end).obs, strict=True):
+            theirs = theirs[0] if theirs[0].shape == sensor.shape else theirs[0].transpose(2, 0, 1)
+            np.testing.assert_array_equal(recording.observations[row, list(span)], theirs.ravel())
 
 
 def test_we_write_what_unity_wrote(real_data, tmp_path):

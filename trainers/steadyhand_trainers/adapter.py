@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -16,15 +16,10 @@ from mlagents.trainers.policy import Policy
 from mlagents.trainers.settings import NetworkSettings, TrainerSettings
 from mlagents.trainers.trainer import Trainer
 from mlagents.trainers.trajectory import Trajectory
-from mlagents_envs.base_env import (
-    ActionTuple,
-    BehaviorSpec,
-    DecisionSteps,
-    DimensionProperty,
-    ObservationType,
-)
+from mlagents_envs.base_env import ActionTuple, BehaviorSpec, DecisionSteps
 
-from steadyhand.core.spec import Sensor, Spec
+from steadyhand.bridge.messages import is_channels_last, read_sensor
+from steadyhand.core.spec import Spec
 from steadyhand.core.steps import Steps
 from steadyhand.errors import InputError, never_sent
 from steadyhand.logs import show_logs
@@ -65,6 +60,14 @@ class StreamPolicy(Policy):
     def __init__(self, run: "Run", behavior_spec: BehaviorSpec) -> None:
         super().__init__(run.plan.seed, behavior_spec, NetworkSettings())
         self.run, self.spec = run, run.spec
+        self.turned = [
+            is_channels_last(o.shape, o.dimension_property) for o in behavior_spec.observation_specs
+        ]
+
+    def _rows(self, sensors: Iterable[np.ndarray]) -> np.ndarray:
+        """Each sensor's values for N agents -> [N, D]."""
+        upright = (np.moveaxis(x, 3, 1) if turn else x for x, turn in zip(sensors, self.turned, strict=True))
+        return np.hstack([values.reshape(len(values), -1) for values in upright])
 
     def get_action(self, decision_requests: DecisionSteps, worker_id: int = 0) -> ActionInfo:
         n, blocked = len(decision_requests), decision_requests.action_mask
@@ -72,7 +75,7 @@ class StreamPolicy(Policy):
             return ActionInfo.empty()
         steps = Steps(
             np.array([get_global_agent_id(worker_id, agent) for agent in decision_requests.agent_id]),
-            np.hstack([sensor.reshape(n, -1) for sensor in decision_requests.obs]),
+            self._rows(decision_requests.obs),
             decision_requests.reward + decision_requests.group_reward,
             np.zeros(n, bool),
             np.zeros(n, bool),
@@ -91,7 +94,9 @@ class StreamPolicy(Policy):
         self.run.stream.step(
             Steps(
                 np.array([trajectory.agent_id for trajectory in trajectories]),
-                np.array([np.concatenate(trajectory.next_obs, None) for trajectory in trajectories]),
+                self._rows(
+                    map(np.array, zip(*(trajectory.next_obs for trajectory in trajectories), strict=True))
+                ),
                 np.array([last.reward + last.group_reward for last in lasts], np.float32),
                 ~cut,
                 cut,
@@ -140,12 +145,7 @@ class RunTrainer(Trainer):
         from steadyhand.training.run import Run
 
         sensors = tuple(
-            Sensor(
-                o.name,
-                o.shape,
-                o.observation_type == ObservationType.GOAL_SIGNAL,
-                DimensionProperty.VARIABLE_SIZE in o.dimension_property,
-            )
+            read_sensor(o.name, o.shape, o.dimension_property, o.observation_type.value)
             for o in behavior_spec.observation_specs
         )
         spec = Spec(self.brain_name, sensors, *behavior_spec.action_spec)

@@ -12,20 +12,23 @@ from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
 
 VERSION = 3
-OPSETS = range(7, 16)
-# The operators that com.unity.ai.inference 2.x imports, among those of opset 15.
+OPSETS = range(7, 26)  # as of com.unity.ai.inference 2.6
+RUNTIME_OPSET, RUNTIME_IR = 20, 9  # the newest that onnxruntime 1.17 runs
+CONSTANTS = {"value", "value_float", "value_floats", "value_int", "value_ints"}  # a Constant's attributes
+# The operators that com.unity.ai.inference imports.
 OPERATORS = frozenset(
     """Abs Acos Acosh Add And ArgMax ArgMin Asin Asinh Atan Atanh AveragePool BatchNormalization Bernoulli
-    Cast CastLike Ceil Celu Clip Compress Concat Constant ConstantOfShape Conv ConvTranspose Cos Cosh CumSum
-    DepthToSpace Div Dropout Einsum Elu Equal Erf Exp Expand Flatten Floor Gather GatherElements GatherND
-    Gemm GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual HardSigmoid HardSwish Hardmax Identity
-    InstanceNormalization IsInf IsNaN LRN LSTM LeakyRelu Less LessOrEqual Log LogSoftmax MatMul Max MaxPool
-    Mean Min Mod Mul Multinomial Neg NonMaxSuppression NonZero Not OneHot Or PRelu Pad Pow RandomNormal
-    RandomNormalLike RandomUniform RandomUniformLike Range Reciprocal ReduceL1 ReduceL2 ReduceLogSum
-    ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Relu Reshape Resize
-    RoiAlign Round Scatter ScatterElements ScatterND Selu Shape Shrink Sigmoid Sign Sin Sinh Size Slice
-    Softmax Softplus Softsign SpaceToDepth Split Sqrt Squeeze Sub Sum Tan Tanh ThresholdedRelu Tile TopK
-    Transpose Trilu Unsqueeze Upsample Where Xor""".split()  # noqa: SIM905
+    BitwiseAnd BitwiseNot BitwiseOr BitwiseXor BlackmanWindow Cast CastLike Ceil Celu Clip Compress Concat
+    Constant ConstantOfShape Conv ConvTranspose Cos Cosh CumSum DFT DepthToSpace Div Dropout Einsum Elu Equal
+    Erf Exp Expand Flatten Floor Gather GatherElements GatherND Gelu Gemm GlobalAveragePool GlobalMaxPool
+    Greater GreaterOrEqual GridSample HammingWindow HannWindow HardSigmoid HardSwish Hardmax Identity
+    ImageScaler InstanceNormalization IsInf IsNaN LRN LSTM LayerNormalization LeakyRelu Less LessOrEqual Log
+    LogSoftmax MatMul Max MaxPool Mean MelWeightMatrix Min Mish Mod Mul Multinomial Neg NonMaxSuppression
+    NonZero Not OneHot Or PRelu Pad Pow RandomNormal RandomNormalLike RandomUniform RandomUniformLike Range
+    Reciprocal ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd
+    ReduceSum ReduceSumSquare Relu Reshape Resize RoiAlign Round STFT Scatter ScatterElements ScatterND Selu
+    Shape Shrink Sigmoid Sign Sin Sinh Size Slice Softmax Softplus Softsign SpaceToDepth Split Sqrt Squeeze
+    Sub Sum Swish Tan Tanh ThresholdedRelu Tile TopK Transpose Trilu Unsqueeze Upsample Where Xor""".split()  # noqa: SIM905
 )
 
 
@@ -41,7 +44,7 @@ class Model:
             proto = onnx.load_model_from_string(content)
             self.unconnected = _drop_unconnected_outputs(proto.graph)
             self.session = onnxruntime.InferenceSession(
-                proto.SerializeToString(), options, providers=["CPUExecutionProvider"]
+                _runnable(proto), options, providers=["CPUExecutionProvider"]
             )
         except (DecodeError, *_runtime_errors()) as error:
             raise InputError(f"{source} is not a whole ONNX model. Export it again. ({error})") from None
@@ -168,18 +171,29 @@ def _drop_unconnected_outputs(graph: onnx.GraphProto) -> list[str]:
     return [output.name for output in unconnected]
 
 
+def _opset(proto: onnx.ModelProto) -> int:
+    return max((o.version for o in proto.opset_import if o.domain in ("", "ai.onnx")), default=0)
+
+
+def _runnable(proto: onnx.ModelProto) -> bytes:
+    """onnxruntime refuses a file that says it is newer than itself, though later versions only add types."""
+    copy = onnx.ModelProto.FromString(proto.SerializeToString())
+    copy.ir_version = min(copy.ir_version, RUNTIME_IR)
+    for imported in copy.opset_import:
+        imported.version = min(imported.version, RUNTIME_OPSET)
+    return copy.SerializeToString()
+
+
 def _import_problems(proto: onnx.ModelProto) -> list[str]:
-    problems = [
-        f"It uses opset {o.version}; Unity imports {OPSETS[0]} to {OPSETS[-1]}."
-        for o in proto.opset_import
-        if not o.domain and o.version not in OPSETS
-    ]
+    opset, problems = _opset(proto), []
+    if opset not in OPSETS:
+        problems.append(f"It uses opset {opset}; Unity imports {OPSETS[0]} to {OPSETS[-1]}.")
     for node in proto.graph.node:
         attributes = {a.name for a in node.attribute}
         if node.op_type not in OPERATORS:
             problems.append(f"Unity cannot import the operator {node.op_type}.")
-        elif node.op_type == "Constant" and "value" not in attributes:
-            problems.append("A Constant lacks the tensor attribute `value`.")
-        elif node.op_type in ("Softmax", "LogSoftmax") and "axis" not in attributes:
-            problems.append(f"A {node.op_type} leaves its axis implicit.")
+        elif node.op_type == "Constant" and not attributes & CONSTANTS:
+            problems.append("A Constant holds neither a tensor nor numbers.")
+        elif node.op_type in ("Softmax", "LogSoftmax") and "axis" not in attributes and opset < 13:
+            problems.append(f"A {node.op_type} leaves its axis implicit, and Unity would take the last.")
     return list(dict.fromkeys(problems))

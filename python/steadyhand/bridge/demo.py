@@ -10,25 +10,29 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import numpy as np
-from google.protobuf.internal.decoder import _DecodeVarint32
 from google.protobuf.message import DecodeError
 from mlagents_envs.communicator_objects.agent_info_action_pair_pb2 import AgentInfoActionPairProto
 from mlagents_envs.communicator_objects.brain_parameters_pb2 import BrainParametersProto
 from mlagents_envs.communicator_objects.demonstration_meta_pb2 import DemonstrationMetaProto
 
+from steadyhand.bridge.layout import MAX_LAYOUTS, TooManyLayouts
 from steadyhand.bridge.messages import read_spec
+from steadyhand.bridge.protobuf import read_varint
 from steadyhand.bridge.recording import MAX_BYTES, Recording
-from steadyhand.bridge.records import RecordReader, Records, joined
+from steadyhand.bridge.records import Records, ReportReader, joined
 from steadyhand.bridge.validation import Validation
 from steadyhand.core.spec import Spec
+from steadyhand.core.stored import StoredRows
 from steadyhand.errors import InputError
 
 HEADER_BYTES = 33
 MAX_RECORD_BYTES = 16 << 20
+MAX_IMAGE_VALUES = 1 << 24
 MAX_ACTIONS = 4096  # axes plus branch options
 BLOCK_BYTES = 2 << 20
 TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 CONVERT = "Make one with `steadyhand convert TABLE.csv NAME.demo --behavior NAME`, and name that."
+STAYS = "Its images are read from disk as they are needed, so leave it in place until the command ends."
 
 Read = TypeVar("Read")
 
@@ -44,7 +48,7 @@ class EmptyRecording(InputError):
 
 
 def read_demo(path: Path) -> Recording:
-    """Every whole record, also of a file that a crash left unfinished."""
+    """Every whole record, also of a file that a crash left unfinished. Images stay on disk."""
     with _opened(path) as demo:
         recording = demo.recording(joined(list(demo.blocks())), demo.already_paired)
         recording.damage = demo.damage
@@ -73,8 +77,6 @@ def _opened(path: Path) -> Iterator["_Demo"]:
         size = path.stat().st_size
         if path.suffix.lower() in TABLES:
             raise InputError(f"{path} is a table, not a .demo file. {CONVERT}")
-        if size > MAX_BYTES:
-            raise InputError(f"{path} is over the {MAX_BYTES >> 30} GB limit. Record shorter files.")
         with path.open("rb") as file:
             yield _Demo(file, size, str(path))
     except OSError as error:
@@ -97,12 +99,20 @@ class _Demo:
         if brain is None or first is None:
             raise EmptyRecording(source)
         self.spec = _spec(brain, first, source)
-        self.reader = RecordReader(self.spec, source)
+        if size > MAX_BYTES and not self.spec.has_images:
+            raise InputError(f"{source} is over the {MAX_BYTES >> 30} GB limit. Record shorter files.")
+        self.reader = ReportReader(self.spec, source, paired=True)
+        self.images = _ImageFile(Path(source).resolve(), self.reader)
         self.damage, self.already_paired = list[str](), False
 
     def recording(self, records: Records, already_paired: bool) -> Recording:
         actions = np.roll(records.actions, 0 if already_paired else -1, 0)
-        recording = Recording(self.source, self.spec, records.observations, actions, *records[2:-1])
+        observations: np.ndarray | StoredRows = records.observations
+        if self.spec.has_images:
+            observations = StoredRows.of(
+                records.observations, self.spec.is_image, records.extents, self.images
+            )
+        recording = Recording(self.source, self.spec, observations, actions, *records[2:6])
         recording.actions[recording.last] = np.nan
         return recording
 
@@ -115,8 +125,8 @@ class _Demo:
 
     def blocks(self) -> Iterator[Records]:
         position, count, blanks = self.start, 0, 0
-        while (found := self._block(position)) is not None:
-            block, position = found[0], position + found[1]
+        while (block := self._block(position)) is not None:
+            position = int(block.extents[-1, 1])
             count, blanks = count + len(block.blank), blanks + int(block.blank.sum())
             self.already_paired = blanks == 1 and block.blank[-1]  # as Unity's own upgraded samples are
             yield block
@@ -131,13 +141,46 @@ class _Demo:
                 f"{self.end - position} bytes were not."
             ]
 
-    def _block(self, position: int) -> tuple[Records, int] | None:
+    def _block(self, position: int) -> Records | None:
         self.file.seek(position)
         if _message(self.file, self.end) is None:
             return None
         size = min(max(BLOCK_BYTES, self.file.tell() - position), self.end - position)
         self.file.seek(position)
-        return self.reader.read(self.file.read(size))
+        try:
+            block = self.reader.records(self.file.read(size), position)
+        except TooManyLayouts:
+            raise InputError(
+                f"{self.source} has records of over {MAX_LAYOUTS} layouts, as no scene does. Record again."
+            ) from None
+        return block if len(block.blank) else None
+
+
+class _ImageFile:
+    """Reads the images of some records when they are needed, for as long as the file stays as it was."""
+
+    def __init__(self, path: Path, reader: ReportReader) -> None:
+        self.path, self.reader, self.version = path, reader, _version(path)
+
+    def __call__(self, extents: np.ndarray) -> np.ndarray:
+        data, source = bytearray(), self.reader.source
+        try:
+            with self.path.open("rb", buffering=0) as file:
+                for start, stop in extents.tolist():
+                    file.seek(start)
+                    data += file.read(stop - start)
+            changed = _version(self.path) != self.version
+        except OSError as error:
+            raise InputError(f"{source} could not be read: {error.strerror}. {STAYS}") from error
+        if changed:
+            raise InputError(f"{source} has changed since it was opened. {STAYS}")
+        stops = np.cumsum(lengths := extents[:, 1] - extents[:, 0])
+        return self.reader.read_images(memoryview(data), np.column_stack([stops - lengths, stops]))
+
+
+def _version(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _header(file: BinaryIO, source: str) -> DemonstrationMetaProto:
@@ -156,8 +199,8 @@ def _message(file: BinaryIO, end: int) -> bytes | None:
     """The next length-prefixed one, unless it is torn."""
     position = file.tell()
     try:
-        length, used = _DecodeVarint32(file.read(5), 0)
-    except (IndexError, DecodeError):
+        length, used = read_varint(file.read(5), 0)
+    except ValueError:
         return None
     if position + used + length > end or length > MAX_RECORD_BYTES:
         return None
@@ -185,6 +228,8 @@ def _spec(brain_bytes: bytes, first: bytes, source: str) -> Spec:
     if not spec.sensors or not spec.action_size or min(sizes) < 0 or sum(sizes) > MAX_ACTIONS:
         raise damaged
     if any(n < 0 for sensor in spec.sensors for n in sensor.shape):
+        raise damaged
+    if any(not 0 < sensor.size <= MAX_IMAGE_VALUES for sensor in spec.sensors if sensor.kind == "image"):
         raise damaged
     return spec
 

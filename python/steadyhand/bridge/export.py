@@ -11,10 +11,12 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from steadyhand.bridge.contract import OPSETS, VERSION, Model
+from steadyhand.bridge.contract import VERSION, Model
 from steadyhand.bridge.simplify import simplify
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
+
+OPSET = 15  # which every version of Unity's inference engine imports
 
 
 class ExportError(RuntimeError):
@@ -83,7 +85,7 @@ def export(policy: Policy, spec: Spec, observations: np.ndarray) -> bytes:
             input_names=list(graph.inputs),
             output_names=graph.outputs,
             dynamic_axes={name: {0: "batch"} for name in [*graph.inputs, *graph.outputs]},
-            opset_version=OPSETS[-1],
+            opset_version=OPSET,
         )
     proto = onnx.load_model_from_string(file.getvalue())
     simplify(proto)

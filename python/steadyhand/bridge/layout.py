@@ -1,84 +1,217 @@
-"""Where a .demo record keeps its values.
+"""Many protobuf messages of one type, as arrays and back.
 
-A recording's records come in a handful of layouts. Protobuf reads one record of each, and numpy all the rest.
+The records of a .demo file and the agents in a message on the wire come in a handful of layouts, which differ
+only in which fields are there and how long their numbers are. Protobuf reads or writes one record of each
+layout, and numpy all the others at once.
 """
 
 from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
-from google.protobuf.descriptor import Descriptor
-from google.protobuf.internal.decoder import _DecodeVarint
-from google.protobuf.internal.type_checkers import FIELD_TYPE_TO_WIRE_TYPE
-from mlagents_envs.communicator_objects.agent_info_action_pair_pb2 import AgentInfoActionPairProto
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.message import DecodeError, Message
 
-VARINT, DELIMITED, FIXED_BYTES = 0, 2, {1: 8, 5: 4}  # protobuf's wire types
-MORE, BITS = 0x80, 0x7F  # of a varint's byte
+from steadyhand.bridge.protobuf import BITS, DELIMITED, MORE, VARINT, Bytes, delimited, fields
+
+MAX_LAYOUTS = 1024
+WIRE_TYPES = {
+    FieldDescriptor.TYPE_FLOAT: 5,
+    FieldDescriptor.TYPE_STRING: DELIMITED,
+    FieldDescriptor.TYPE_BYTES: DELIMITED,
+    FieldDescriptor.TYPE_MESSAGE: DELIMITED,
+}  # ML-Agents' other fields are all varints
+VARINT_STEPS = np.array([0, 1 << 7, 1 << 14, 1 << 21, 1 << 28])  # between two of these, as many bytes
+
+
+class TooManyLayouts(Exception):
+    """More than any scene's records have."""
 
 
 class Layout:
-    """Of one record that protobuf has parsed. `rows` are records of its length, as bytes: [N, length]."""
+    """Where one record keeps its values. `rows` are records of the same length, as bytes: [N, length]."""
 
-    def __init__(self, record: bytes) -> None:
+    def __init__(self, record: bytes, message: Descriptor) -> None:
         self.record = np.frombuffer(record, np.uint8)
         self.fixed = np.full(len(record), 0xFF, np.uint8)  # the bits that all records of this layout share
-        self.spans: dict[str, list[slice]] = defaultdict(list)  # by field: runs of floats, or varints
-        self._walk(record, AgentInfoActionPairProto.DESCRIPTOR, 0, len(record))
+        self.floats: dict[str, list[slice]] = defaultdict(list)  # by field: its runs of floats
+        self.varints: dict[str, list[slice]] = defaultdict(list)  # by field: each of its numbers
+        self._walk(record, message, 0, len(record))
+        self.widths = {name: sum(s.stop - s.start for s in runs) // 4 for name, runs in self.floats.items()}
+        self.widths |= {name: len(numbers) for name, numbers in self.varints.items()}
+        self.digits = {name: _digits(numbers) for name, numbers in self.varints.items()}
 
-    def _walk(self, record: bytes, message: Descriptor, stop: int, end: int) -> None:
-        while stop < end:
-            tag, start = _DecodeVarint(record, stop)
-            field, wire = message.fields_by_number.get(tag >> 3), tag & 7
-            start, stop = _extent(record, wire, start)
-            name, usual = (field.name, FIELD_TYPE_TO_WIRE_TYPE[field.type]) if field else ("", wire)
+    def _walk(self, record: bytes, message: Descriptor, begin: int, end: int) -> None:
+        for number, wire, start, stop in fields(record, begin, end):
+            field = message.fields_by_number.get(number)
+            name, usual = (field.name, WIRE_TYPES.get(field.type, VARINT)) if field else ("", wire)
             if wire != usual and not (wire == DELIMITED and field.label == field.LABEL_REPEATED):
                 raise ValueError(f"{name} has another type")
             if field and field.message_type:
                 self._walk(record, field.message_type, start, stop)
             elif usual == VARINT:
                 ends = (start + 1 + np.flatnonzero(self.record[start:stop] < MORE)).tolist()
-                self.spans[name] += map(slice, [start, *ends], ends)
+                self.varints[name] += map(slice, [start, *ends], ends)
                 self.fixed[start:stop] = MORE
             else:
-                self.spans[name].append(slice(start, stop))
+                self.floats[name].append(slice(start, stop))
                 self.fixed[start:stop] = 0
 
     def fits(self, rows: np.ndarray) -> np.ndarray:
-        return ~((rows ^ self.record) & self.fixed).any(1)
+        """Which of them have this layout. [N]."""
+        differences = rows ^ self.record
+        differences &= self.fixed
+        return differences.max(1) == 0 if differences.any() else np.ones(len(rows), bool)
 
-    def floats(self, rows: np.ndarray, *fields: str) -> np.ndarray:
-        """[N, values], which is [N, 0] for a field that the layout leaves out."""
-        return np.hstack([rows[:, :0], *(rows[:, s] for field in fields for s in self.spans[field])]).view(
-            "<f4"
-        )
-
-    def wholes(self, rows: np.ndarray, field: str) -> np.ndarray:
-        values = np.zeros((len(rows), len(self.spans[field])), np.int64)
-        for shift, which, places in self._digits(field):
+    def get(self, rows: np.ndarray, field: str) -> np.ndarray:
+        """[N, the field's width]."""
+        if field in self.floats:
+            return np.concatenate([rows[:, run] for run in self.floats[field]], 1).view("<f4")
+        (_, _, places), *higher = self.digits[field]
+        values = (rows[:, places] & BITS).astype(np.int64)
+        for shift, which, places in higher:
             values[:, which] |= (rows[:, places] & BITS).astype(np.int64) << shift
         return values.astype(np.int32)
 
-    def set_floats(self, rows: np.ndarray, field: str, values: np.ndarray) -> None:
-        packed, start = np.ascontiguousarray(values, "<f4").view(np.uint8), 0
-        for span in self.spans[field]:
-            rows[:, span] = packed[:, start : (start := start + span.stop - span.start)]
-
-    def set_wholes(self, rows: np.ndarray, field: str, values: np.ndarray) -> None:
-        """Each must take as many bytes as the one in the layout's own record."""
-        for shift, which, places in self._digits(field):
+    def set(self, rows: np.ndarray, field: str, values: np.ndarray) -> None:
+        """A whole number must take as many bytes as the one in the layout's own record."""
+        if field in self.floats:
+            packed, start = np.ascontiguousarray(values, "<f4").view(np.uint8), 0
+            for run in self.floats[field]:
+                rows[:, run] = packed[:, start : (start := start + run.stop - run.start)]
+        for shift, which, places in self.digits.get(field, ()):
             rows[:, places] = self.record[places] & MORE | values[:, which].astype(np.uint64) >> shift & BITS
 
-    def _digits(self, field: str) -> list[tuple[int, np.ndarray, np.ndarray]]:
-        """For each byte of a varint: its shift, the values that have such a byte, and where it lies."""
-        starts, stops = np.array([(s.start, s.stop) for s in self.spans[field]], int).reshape(-1, 2).T
-        longer = [np.flatnonzero(stops - starts > k) for k in range(max(stops - starts, default=0))]
-        return [(7 * k, which, starts[which] + k) for k, which in enumerate(longer)]
+
+def _digits(numbers: list[slice]) -> list[tuple[int, np.ndarray, np.ndarray]]:
+    """For each byte of a varint: its shift, the numbers that have such a byte, and where it lies."""
+    starts, stops = np.array([(s.start, s.stop) for s in numbers], int).reshape(-1, 2).T
+    longer = [np.flatnonzero(stops - starts > k) for k in range(max(stops - starts, default=0))]
+    return [(7 * k, which, starts[which] + k) for k, which in enumerate(longer)]
 
 
-def _extent(record: bytes, wire: int, start: int) -> tuple[int, int]:
-    """Of the value after a tag."""
-    if wire in FIXED_BYTES:
-        return start, start + FIXED_BYTES[wire]
-    if wire not in (VARINT, DELIMITED):
-        raise ValueError("ML-Agents writes no groups")
-    number, after = _DecodeVarint(record, start)
-    return (start, after) if wire == VARINT else (after, after + number)
+def _windows(data: np.ndarray, length: int) -> np.ndarray:
+    """A view whose row i is `data[i : i + length]`."""
+    return np.ndarray((len(data) - length + 1, length), np.uint8, data, strides=(1, 1))
+
+
+@dataclass
+class Table:
+    """The values of some records."""
+
+    values: dict[str, np.ndarray]  # by field: [N, width] floats or whole numbers, 0 where it is left out
+    groups: list[tuple[Layout, np.ndarray]]  # each layout, and the records that have it
+    size: int
+
+    def has(self, field: str) -> np.ndarray:
+        """Which records hold the field at all. [N]."""
+        found = np.zeros(self.size, bool)
+        for layout, records in self.groups:
+            found[records[records < self.size]] = bool(layout.widths.get(field))
+        return found
+
+
+class TableReader:
+    """Reads the fields in `floats` and `wholes`, which give how many values each must hold if it is there.
+
+    `check` sees the first record of each layout, and raises ValueError if that is unfit in some other way.
+    """
+
+    def __init__(
+        self,
+        message: type[Message],
+        floats: Mapping[str, int],
+        wholes: Mapping[str, int],
+        check: Callable[[Message], None] = lambda record: None,
+    ) -> None:
+        self.message, self.check, self.widths = message, check, {**floats, **wholes}
+        self.types = dict.fromkeys(floats, np.float32) | dict.fromkeys(wholes, np.int32)
+        self.layouts: dict[int, list[Layout]] = defaultdict(list)  # by length
+
+    def read(self, data: Bytes, extents: np.ndarray) -> Table:
+        """The records at `extents` [N, 2], as far as the first that is damaged or unfit."""
+        starts, lengths, size = extents[:, 0], extents[:, 1] - extents[:, 0], len(extents)
+        array, waiting, found = np.frombuffer(data, np.uint8), np.ones(size, bool), []
+        while size and waiting[first := int(waiting.argmax())]:
+            mine = np.flatnonzero(waiting & (lengths == lengths[first]))
+            rows = _windows(array, lengths[first])[starts[mine]]
+            if not (layout := self._layout(rows[:1])):
+                size = first
+                break
+            if not (fits := layout.fits(rows)).all():
+                mine, rows = mine[fits], rows[fits]
+            found.append((layout, mine, rows))
+            waiting[mine] = False
+        values = {}
+        for field, width in self.widths.items():
+            column = np.zeros((len(extents) if size else 0, width), self.types[field])
+            for layout, mine, rows in found:
+                if layout.widths.get(field):
+                    column[mine] = layout.get(rows, field)
+            values[field] = column[:size]
+        return Table(values, [(layout, mine) for layout, mine, _ in found], size)
+
+    def _layout(self, row: np.ndarray) -> Layout | None:
+        """None for a record that is damaged or unfit."""
+        known = self.layouts[row.shape[1]]
+        if layout := next((layout for layout in known if layout.fits(row)[0]), None):
+            return layout
+        if sum(map(len, self.layouts.values())) >= MAX_LAYOUTS:
+            raise TooManyLayouts
+        try:
+            self.check(self.message.FromString(row.tobytes()))
+            layout = Layout(row.tobytes(), self.message.DESCRIPTOR)
+        except (DecodeError, ValueError):
+            return None
+        if any(layout.widths.get(field, 0) not in (0, width) for field, width in self.widths.items()):
+            return None
+        known.append(layout)
+        return layout
+
+
+class TableWriter:
+    """Writes records end to end, each after `tag` and its length."""
+
+    def __init__(self, tag: bytes = b"") -> None:
+        self.tag = tag
+        self.models: dict[bytes, tuple[np.ndarray, Layout]] = {}  # by kind: a record with its prefix
+
+    def write(
+        self, values: Mapping[str, np.ndarray], kinds: np.ndarray, record: Callable[[int], Message]
+    ) -> bytes:
+        """`values` by field, [N, width]. `record(i)` is row i as a message.
+
+        Rows that have equal `kinds` [N, K] must have the same layout, and be equal in all other fields.
+        """
+        if not len(kinds):
+            return b""
+        marks, waiting, parts = kinds.astype(np.uint8), np.ones(len(kinds), bool), []
+        keys, lengths = (
+            np.ascontiguousarray(marks).view(f"S{marks.shape[1]}")[:, 0],
+            np.zeros(len(marks), int),
+        )
+        while waiting[first := int(waiting.argmax())]:
+            mine = np.flatnonzero(keys == keys[first])
+            if keys[first] not in self.models:
+                body = (message := record(first)).SerializeToString()
+                prefixed = np.frombuffer(self.tag + delimited(body), np.uint8)
+                self.models[keys[first]] = prefixed, Layout(body, message.DESCRIPTOR)
+            prefixed, layout = self.models[keys[first]]
+            copies = np.repeat(prefixed[None], len(mine), 0)
+            for field, column in values.items():
+                if layout.widths.get(field):
+                    layout.set(copies[:, -len(layout.record) :], field, column[mine])
+            parts.append((mine, copies))
+            waiting[mine], lengths[mine] = False, len(prefixed)
+        if len(parts) == 1:
+            return parts[0][1].tobytes()
+        starts, whole = np.cumsum(lengths) - lengths, np.empty(lengths.sum(), np.uint8)
+        for mine, copies in parts:
+            _windows(whole, copies.shape[1])[starts[mine]] = copies
+        return whole.tobytes()
+
+
+def varint_kinds(numbers: np.ndarray) -> np.ndarray:
+    """Whole numbers of one kind take as many bytes."""
+    return VARINT_STEPS.searchsorted(numbers, "right")

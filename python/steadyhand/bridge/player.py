@@ -2,18 +2,18 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import grpc
-import numpy as np
 from mlagents_envs.communicator_objects.command_pb2 import QUIT, RESET
 from mlagents_envs.communicator_objects.unity_message_pb2 import UnityMessageProto
-from mlagents_envs.communicator_objects.unity_to_external_pb2_grpc import UnityToExternalProtoStub
 from mlagents_envs.side_channel import IncomingMessage
 from mlagents_envs.side_channel.environment_parameters_channel import EnvironmentParametersChannel
 
-from steadyhand.bridge.messages import write_reports, write_spec
+from steadyhand.bridge.envelope import ACTIONS, METHOD, REPORTS, SERVICE, with_lists, without_lists
+from steadyhand.bridge.messages import write_spec
+from steadyhand.bridge.records import ActionCodec, ReportWriter
 from steadyhand.bridge.wire import CLOSING, OK, PROTOCOL, SIZE_LIMIT, declare_capabilities
-from steadyhand.core.spec import Spec
 from steadyhand.core.steps import Steps, VectorEnv
 from steadyhand.errors import InputError
 
@@ -45,11 +45,16 @@ def configure(stages: Sequence[VectorEnv], side_channel: bytes) -> None:
 
 
 def serve(
-    stages: Sequence[VectorEnv], port: int, wait: float = 60.0, expected: Callable[[], bool] = lambda: True
+    stages: Sequence[VectorEnv],
+    port: int,
+    wait: float = 60.0,
+    expected: Callable[[], bool] = lambda: True,
+    compress: bool = False,
 ) -> int:
     """Play for the trainer on this machine until it is done, and give the number of steps.
 
-    Waits `wait` seconds for it to listen, or until it is no longer `expected`.
+    Waits `wait` seconds for it to listen, or until it is no longer `expected`. With `compress`,
+    images are sent as PNG, as Unity's cameras and grids are by default.
     """
     with grpc.insecure_channel(f"localhost:{port}", CHANNEL_OPTIONS) as channel:
         deadline, ready = time.monotonic() + wait, grpc.channel_ready_future(channel)
@@ -59,49 +64,57 @@ def serve(
                     f"No trainer listens on port {port}. Start mlagents-learn or steadyhand train first."
                 )
             time.sleep(0.02)
-        exchange, steps = UnityToExternalProtoStub(channel).Exchange, 0
+        exchange, steps = channel.unary_unary(f"/{SERVICE}/{METHOD}"), 0
+        behaviors = [_Behavior(vector_env, compress) for vector_env in stages]
         try:
-            hello = UnityMessageProto(header={"status": OK})
-            about = hello.unity_output.rl_initialization_output
-            about.name, about.communication_version, about.package_version = (
-                "steadyhand",
-                PROTOCOL,
-                "steadyhand",
-            )
-            declare_capabilities(about.capabilities)
-            seed = exchange(hello).unity_input.rl_initialization_input.seed
-            reply, introduced = exchange(UnityMessageProto(header={"status": OK})), set[str]()
-            while reply.header.status == OK and (order := reply.unity_input.rl_input).command != QUIT:
+            seed = UnityMessageProto.FromString(exchange(_hello())).unity_input.rl_initialization_input.seed
+            message, reports = UnityMessageProto(header={"status": OK}), dict[str, bytes]()
+            while True:
+                reply, actions = without_lists(exchange(with_lists(message, REPORTS, reports)), ACTIONS)
+                if reply.header.status != OK or (order := reply.unity_input.rl_input).command == QUIT:
+                    break
                 configure(stages, order.side_channel)
                 message = UnityMessageProto(header={"status": OK})
-                for vector_env in stages:
-                    name = f"{vector_env.spec.behavior}?team=0"
+                for behavior in behaviors:
                     if order.command == RESET:
-                        reports = vector_env.reset(seed + steps)
+                        news = behavior.vector_env.reset(seed + steps)
                     else:
-                        rows = [
-                            [*a.continuous_actions, *a.discrete_actions]
-                            for a in order.agent_actions[name].value
-                        ]
-                        reports = vector_env.step(
-                            np.array(rows, np.float32).reshape(-1, vector_env.spec.action_size)
+                        news = behavior.vector_env.step(
+                            behavior.actions.read(actions.get(behavior.name, b""))
                         )
-                    _add(message, name, vector_env.spec, reports, introduced)
-                reply, steps = exchange(message), steps + 1
+                    reports[behavior.name] = behavior.report(news, message)
+                steps += 1
         except grpc.RpcError:
             pass  # as for Unity, a trainer that is gone means that play is over
         except BaseException:
-            exchange.future(UnityMessageProto(header={"status": CLOSING}), timeout=1.0).exception()
+            goodbye = UnityMessageProto(header={"status": CLOSING}).SerializeToString()
+            exchange.future(goodbye, timeout=1.0).exception()
             raise
         return steps
 
 
-def _add(message: UnityMessageProto, name: str, spec: Spec, reports: Steps, introduced: set[str]) -> None:
-    """A behavior's parameters go with its first agents."""
-    output = message.unity_output
-    agents = output.rl_output.agentInfos[name].value
-    for agent in write_reports(spec, reports):
-        agents.append(agent)
-    if len(reports) and name not in introduced:
-        output.rl_initialization_output.brain_parameters.append(write_spec(spec, is_training=True))
-        introduced.add(name)
+def _hello() -> bytes:
+    hello = UnityMessageProto(header={"status": OK})
+    about = hello.unity_output.rl_initialization_output
+    about.name, about.package_version, about.communication_version = "steadyhand", "steadyhand", PROTOCOL
+    declare_capabilities(about.capabilities)
+    return hello.SerializeToString()
+
+
+class _Behavior:
+    def __init__(self, vector_env: VectorEnv, compress: bool) -> None:
+        spec = vector_env.spec
+        if compress:
+            spec = replace(
+                spec, sensors=tuple(replace(s, compressed=s.kind == "image") for s in spec.sensors)
+            )
+        self.vector_env, self.name, self.introduced = vector_env, f"{spec.behavior}?team=0", False
+        self.actions, self.writer = ActionCodec(spec), ReportWriter(spec)
+
+    def report(self, steps: Steps, message: UnityMessageProto) -> bytes:
+        """The list of its agents' reports. Its parameters go into the message that has its first agents."""
+        if len(steps) and not self.introduced:
+            parameters = write_spec(self.vector_env.spec, is_training=True)
+            message.unity_output.rl_initialization_output.brain_parameters.append(parameters)
+            self.introduced = True
+        return self.writer.write(steps)

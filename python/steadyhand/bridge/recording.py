@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from steadyhand.core.spec import Spec
+from steadyhand.core.stored import StoredRows, concatenated, widened
 from steadyhand.errors import InputError
 
 MAX_BYTES = 4 << 30
@@ -20,7 +21,7 @@ class Recording:
 
     source: str
     spec: Spec
-    observations: np.ndarray  # [N, D]
+    observations: np.ndarray | StoredRows  # [N, D], left on disk if it was read from a file with images
     actions: np.ndarray  # [N, A], as executed
     rewards: np.ndarray  # [N], earned since the row before
     terminated: np.ndarray
@@ -77,7 +78,7 @@ class Recording:
             return self
         pilot = np.zeros((len(self), self.spec.action_size + 2), np.float32)
         pilot[:, -2], pilot[:, -1] = -1, self.first
-        return replace(self, spec=self.spec.with_pilot(), observations=np.hstack([self.observations, pilot]))
+        return replace(self, spec=self.spec.with_pilot(), observations=widened(self.observations, pilot))
 
 
 class Rows(Protocol):
@@ -93,12 +94,8 @@ class Rows(Protocol):
 
 def in_parts(recordings: Sequence[Rows]) -> Iterator[Recording]:
     """One after another, some rows at a time. An episode that a file left open counts as cut short."""
-    for other in recordings[1:]:
-        other.spec.require_match(other.source, recordings[0].spec, recordings[0].source)
+    _require_alike(recordings)
     piloted = any(r.spec.has_pilot for r in recordings)
-    specs = (r.spec if r.spec.has_pilot else r.spec.with_pilot() for r in recordings)
-    if len({spec.observation_size for spec in specs}) > 1:
-        raise InputError(f"{', '.join(r.source for r in recordings)} have pilot sensors of different sizes.")
     size = min(PART_ROWS, 1 + PART_VALUES // recordings[0].spec.observation_size)
     for number, recording in enumerate(recordings, 1):
         for start in range(0, len(recording), size):
@@ -112,6 +109,18 @@ def in_parts(recordings: Sequence[Rows]) -> Iterator[Recording]:
 def merge(recordings: list[Recording]) -> Recording:
     if len(recordings) == 1:
         return recordings[0]
-    parts = list(in_parts(recordings))
-    arrays = {name: np.concatenate([getattr(p, name)[p.repeated :] for p in parts]) for name in ARRAYS}
-    return replace(parts[0], damage=[line for r in recordings for line in r.damage], **arrays)
+    _require_alike(recordings)
+    piloted = any(r.spec.has_pilot for r in recordings)
+    parts = [r.with_pilot() if piloted else r for r in recordings]
+    parts[:-1] = [replace(part, truncated=part.last & ~part.terminated) for part in parts[:-1]]
+    arrays = {name: np.concatenate([getattr(p, name) for p in parts]) for name in ARRAYS[1:]}
+    observations, damage = concatenated([p.observations for p in parts]), [d for p in parts for d in p.damage]
+    return replace(parts[0], observations=observations, damage=damage, **arrays)
+
+
+def _require_alike(recordings: Sequence[Rows]) -> None:
+    for other in recordings[1:]:
+        other.spec.require_match(other.source, recordings[0].spec, recordings[0].source)
+    specs = (r.spec if r.spec.has_pilot else r.spec.with_pilot() for r in recordings)
+    if len({spec.observation_size for spec in specs}) > 1:
+        raise InputError(f"{', '.join(r.source for r in recordings)} have pilot sensors of different sizes.")

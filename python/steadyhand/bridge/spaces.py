@@ -10,6 +10,7 @@ from steadyhand.core.spec import GOAL, Sensor
 from steadyhand.errors import InputError
 
 MASK = "action_mask"  # a key of the observation or of `info`
+BUFFER = "buffer"  # in a key, it marks a list of entities, as in Unity's name BufferSensor
 
 
 class Observations:
@@ -22,24 +23,63 @@ class Observations:
         if isinstance(space, spaces.Dict):
             self.parts = {key: space[key] for key in sorted(space.keys(), key=str.casefold)}
         self.space, self.mask = space, self.parts.pop(MASK, None)
-        self.sensors = tuple(_sensor(key, part) for key, part in self.parts.items())
+        self.images = {key: _Image(part) for key, part in self.parts.items() if _Image.fits(part)}
+        self.sensors = tuple(self._sensor(key, part) for key, part in self.parts.items())
+
+    def _sensor(self, key: str | None, space: spaces.Space) -> Sensor:
+        size, name = spaces.flatdim(space), (key or "").casefold()
+        if key in self.images:
+            return Sensor(key or "CameraSensor", self.images[key].shape, name == GOAL.casefold())
+        shape = space.shape if isinstance(space, spaces.Box) and len(space.shape) > 1 else (size,)
+        is_buffer = len(shape) == 2 and BUFFER in name
+        return Sensor(key or f"VectorSensor_size{size}", shape, name == GOAL.casefold(), is_buffer)
 
     def rows(self, batch: Any, count: int) -> np.ndarray:
         """A batch of `count` observations, or a single one -> [count, D]. Discrete values become one-hot."""
-        parts = (_flat(part, batch if key is None else batch[key], count) for key, part in self.parts.items())
-        return np.concatenate([*parts], 1, dtype=np.float32, casting="unsafe")
+        parts = []
+        for key, part in self.parts.items():
+            flat = _flat(part, batch if key is None else batch[key], count)
+            parts.append(self.images[key].rows(flat) if key in self.images else flat)
+        return np.concatenate(parts, 1, dtype=np.float32, casting="unsafe")
 
     def one(self, row: np.ndarray) -> Any:
         """[D] -> the observation as the environment gave it."""
         values = np.split(row, np.cumsum([sensor.size for sensor in self.sensors])[:-1])
-        found = dict(zip(self.parts, map(spaces.unflatten, self.parts.values(), values), strict=True))
+        found = {
+            key: spaces.unflatten(part, self.images[key].one(flat) if key in self.images else flat)
+            for (key, part), flat in zip(self.parts.items(), values, strict=True)
+        }
         return found.get(None, found)
 
 
-def _sensor(key: str | None, space: spaces.Space) -> Sensor:
-    size = spaces.flatdim(space)
-    shape = space.shape if isinstance(space, spaces.Box) and len(space.shape) > 1 else (size,)
-    return Sensor(key or f"VectorSensor_size{size}", shape, (key or "").casefold() == GOAL.casefold())
+class _Image:
+    """A Box as a Unity camera would give it: channels first, with bytes scaled to run from 0 to 1."""
+
+    def __init__(self, box: spaces.Space) -> None:
+        self.given = first, middle, last = (1, *(box.shape or ()))[-3:]
+        # Of two equal sides neither is the channels. Otherwise the shorter end is.
+        self.channels_last = middle != last and (first == middle or last < first)
+        self.shape = (last, first, middle) if self.channels_last else self.given
+        self.scale = np.float32(255 if _holds_bytes(box) else 1)
+
+    @staticmethod
+    def fits(space: spaces.Space) -> bool:
+        sides = len(space.shape) if isinstance(space, spaces.Box) else 0
+        return sides == 3 or (sides == 2 and _holds_bytes(space))
+
+    def rows(self, flat: np.ndarray) -> np.ndarray:
+        """[N, values] in the environment's order and units -> the same in the sensor's."""
+        images = flat.reshape(-1, *self.given).transpose(0, 3, 1, 2) if self.channels_last else flat
+        return images.reshape(flat.shape) / self.scale
+
+    def one(self, row: np.ndarray) -> np.ndarray:
+        """The reverse, of one row."""
+        image = row.reshape(self.shape).transpose(1, 2, 0) if self.channels_last else row
+        return image if self.scale == 1 else np.rint(image * self.scale)
+
+
+def _holds_bytes(space: spaces.Space) -> bool:
+    return isinstance(space, spaces.Box) and space.dtype == np.uint8 and bool((space.high == 255).all())
 
 
 def _flat(space: spaces.Space, batch: Any, count: int) -> np.ndarray:

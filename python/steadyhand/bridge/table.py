@@ -4,7 +4,7 @@ import re
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -206,7 +206,7 @@ def _spec(file: Cells, hints: Hints) -> Spec:
         return spec
     spec.require_match(str(file.path), like, "the --like recording")
     named = [
-        Sensor(mine.name and theirs.name, theirs.shape, theirs.goal_signal)
+        replace(theirs, name=mine.name and theirs.name)
         for mine, theirs in zip(sensors, like.without_pilot().sensors, strict=False)
     ]
     return Spec(spec.behavior, (*named, *sensors[len(named) :]), continuous, branches)

@@ -38,7 +38,8 @@ class Validation:
         self.least = np.minimum(self.least, inputs.min(1, initial=np.inf))
         self.most = np.maximum(self.most, inputs.max(1, initial=-np.inf))
         self._check_inputs(inputs, start + rows)
-        if not (np.isfinite(part.observations).all() and np.isfinite(part.rewards).all()):
+        plain = part.observations[:, ~self.spec.is_image] if self.spec.has_images else part.observations
+        if not (np.isfinite(plain).all() and np.isfinite(part.rewards).all()):
             self._name_nan(part, start)
 
     def _check_inputs(self, inputs: np.ndarray, records: np.ndarray) -> None:
@@ -66,7 +67,9 @@ class Validation:
                 )
 
     def _name_nan(self, part: Recording, start: int) -> None:
-        columns = [(s.name, part.observations[:, span.start : span.stop]) for s, span in self.spec.spans()]
+        """Images were checked as the file was read."""
+        spans = [(s, span) for s, span in self.spec.spans() if s.kind != "image"]
+        columns = [(s.name, part.observations[:, span.start : span.stop]) for s, span in spans]
         for name, values in [*columns, ("the reward", part.rewards[:, None])]:
             if not (finite := np.isfinite(values).all(1)).all():
                 self.faults.setdefault(

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,14 +23,18 @@ def inspect(
     if as_json:
         print(json.dumps(facts))
     else:
-        sensors = [f"{sensor['name'] or 'unnamed'} {sensor['shape']}" for sensor in facts["sensors"]]
-        for name, value in (facts | {"sensors": ", ".join(sensors)}).items():
+        for name, value in (facts | {"sensors": ", ".join(map(_sensor_words, facts["sensors"]))}).items():
             if name not in ("warnings", "problems"):
                 print(f"{name.replace('_', ' ') + ':':<20}{value}")
         for line in facts["warnings"]:
             print(f"Warning: {line}")
     if facts.get("problems"):
         raise InputError(f"Unity would not accept {file}. {' '.join(facts['problems'])} Export it again.")
+
+
+def _sensor_words(sensor: Mapping[str, object]) -> str:
+    kind = "PNG image" if sensor.get("compressed") else sensor.get("kind", "vector")
+    return f"{sensor['name'] or 'unnamed'} {sensor['shape']}" + f" ({kind})" * (kind != "vector")
 
 
 def _recording_facts(file: Path) -> dict[str, Any]:
@@ -44,7 +49,16 @@ def _recording_facts(file: Path) -> dict[str, Any]:
         "records": sum(validation.records for validation in validations),
         "episodes_ended": sum(validation.episodes_ended for validation in validations),
         "assisted_records": sum(validation.assisted_records for validation in validations),
-        "sensors": [{"name": s.name, "shape": list(s.shape), "goal": s.is_goal} for s in spec.sensors],
+        "sensors": [
+            {
+                "name": s.name,
+                "shape": list(s.shape),
+                "goal": s.is_goal,
+                "kind": s.kind,
+                "compressed": s.compressed,
+            }
+            for s in spec.sensors
+        ],
         "continuous_actions": spec.continuous,
         "discrete_branches": list(spec.branches),
         "warnings": [line for validation in validations for line in validation.warnings()],

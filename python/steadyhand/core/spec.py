@@ -8,9 +8,11 @@ Unity feeds a model.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
+
+import numpy as np
 
 from steadyhand.errors import InputError
 
@@ -36,6 +38,7 @@ class Sensor:
     shape: tuple[int, ...]
     goal_signal: bool = False
     variable_length: bool = False  # whether its first dimension counts entities, as a BufferSensor's does
+    compressed: bool = field(default=False, compare=False)  # whether an image travels as PNG
 
     @cached_property
     def size(self) -> int:
@@ -73,6 +76,11 @@ class Spec:
     @property
     def has_images(self) -> bool:
         return any(sensor.kind == "image" for sensor in self.sensors)
+
+    @property
+    def is_image(self) -> np.ndarray:
+        """For each column. [D]."""
+        return np.repeat([s.kind == "image" for s in self.sensors], [s.size for s in self.sensors])
 
     @cached_property
     def has_pilot(self) -> bool:
@@ -191,7 +199,9 @@ class Spec:
             )
         mine, theirs = self.without_pilot(), other.without_pilot()
         if len(mine.sensors) != len(theirs.sensors) or any(
-            a.size != b.size or (a.name and b.name and a.name.lower() != b.name.lower())
+            a.size != b.size
+            or (a.kind == b.kind == "image" and a.shape != b.shape)
+            or (a.name and b.name and a.name.lower() != b.name.lower())
             for a, b in zip(mine.sensors, theirs.sensors, strict=True)
         ):
             raise InputError(

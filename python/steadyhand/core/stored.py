@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 MOST_BYTES_IN_MEMORY = 256 << 20
 
-ImageReader = Callable[[np.ndarray], np.ndarray]  # records' extents in one file [N, 2] -> images [N, values]
+# Records' extents in one file [N, 2] -> their observations [N, D], of which only the images need be filled.
+ImageReader = Callable[[np.ndarray], np.ndarray]
+Index = slice | int | Sequence[int] | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,15 @@ class StoredRows:
     held: np.ndarray  # [N, H], the values that are not images
     places: np.ndarray  # [N, 3]: which of `readers` has each row, and the row's first and last byte there
     readers: tuple[ImageReader, ...]
-    columns: np.ndarray  # [D]: below H a column of `held`, and from H on a value of the images
+    columns: np.ndarray  # [D]: below H a column of `held`, and from H on a column of what a reader gives
+
+    @classmethod
+    def of(
+        cls, held: np.ndarray, is_image: np.ndarray, extents: np.ndarray, reader: ImageReader
+    ) -> "StoredRows":
+        """The rows of one file. `is_image` [D] marks the columns that `held` leaves out."""
+        columns = np.where(is_image, held.shape[1] + np.arange(len(is_image)), np.cumsum(~is_image) - 1)
+        return cls(held, np.column_stack([np.zeros(len(held), int), extents]), (reader,), columns)
 
     def __len__(self) -> int:
         return len(self.held)
@@ -27,10 +37,10 @@ class StoredRows:
     def shape(self) -> tuple[int, int]:
         return len(self), len(self.columns)
 
-    def __array__(self, dtype: Any = None) -> np.ndarray:
+    def __array__(self, dtype: DTypeLike = None) -> np.ndarray:
         return np.asarray(self[:], dtype)
 
-    def __getitem__(self, index: Any) -> np.ndarray:
+    def __getitem__(self, index: Index | tuple[Index, Index]) -> np.ndarray:
         rows, chosen = index if isinstance(index, tuple) else (index, slice(None))
         rows, columns = rows if isinstance(rows, slice) else np.asarray(rows), self.columns[chosen]
         held, width = self.held[rows], self.held.shape[1]
@@ -40,8 +50,8 @@ class StoredRows:
         values = np.empty((len(places), len(wanted)), np.float32)
         for reader in np.unique(places[:, 0]).tolist():
             mine = places[:, 0] == reader
-            images = self.readers[reader](places[mine, 1:])
-            values[mine] = np.hstack([held.reshape(len(places), width)[mine], images]).take(wanted, 1)
+            values[mine] = self.readers[reader](places[mine, 1:]).take(wanted - width, 1, mode="clip")
+        values[:, wanted < width] = held.reshape(len(places), width)[:, wanted[wanted < width]]
         return values.reshape(*held.shape[:-1], *np.shape(columns))
 
 
