@@ -14,6 +14,7 @@ from steadyhand.bridge.recording import Recording, merge
 from steadyhand.bridge.validation import Validation, outside
 from steadyhand.core.demonstrations import MIN_DECISIONS, Demonstrations
 from steadyhand.core.spec import Spec
+from steadyhand.core.stored import StoredRows, take
 from steadyhand.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -87,8 +88,8 @@ def as_demonstrations(
     position = dict(
         zip((i for i in range(spec.observation_size) if i not in spec.pilot_columns()), offered, strict=True)
     )
-    x = whole.observations[:, [position[i] for i in spec.situation_columns(goal_indices)]]
     acted = ~whole.last
+    x = take(whole.observations, acted, [position[i] for i in spec.situation_columns(goal_indices)])
     inputs = whole.inputs()[acted]
     unusable = [
         axis
@@ -97,13 +98,16 @@ def as_demonstrations(
     ]
     inputs[:, unusable] = 0
     return Demonstrations(
-        torch.from_numpy(x[acted]),
+        torch.empty(len(x), 0, device="cpu")
+        if isinstance(x, StoredRows)
+        else torch.from_numpy(x).contiguous(),
         torch.from_numpy(inputs),
         torch.from_numpy(whole.masks[acted]).float(),
         torch.from_numpy(whole.steps[acted]),
         torch.from_numpy(np.concatenate([_returns_alone(recording) for recording in recordings])),
         bool((whole.assistance[acted] > 0).any()),
         tuple(unusable),
+        x if isinstance(x, StoredRows) else None,
     )
 
 

@@ -37,6 +37,10 @@ class StoredRows:
     def shape(self) -> tuple[int, int]:
         return len(self), len(self.columns)
 
+    def only(self, rows: np.ndarray) -> "StoredRows":
+        """These rows, still on disk."""
+        return replace(self, held=self.held[rows], places=self.places[rows])
+
     def __array__(self, dtype: DTypeLike = None) -> np.ndarray:
         return np.asarray(self[:], dtype)
 
@@ -61,12 +65,7 @@ def take(
     """`observations[rows][:, columns]`, which stays on disk if it is there and is too large for memory."""
     if isinstance(observations, np.ndarray):
         return observations[rows][:, columns]
-    part = StoredRows(
-        observations.held[rows],
-        observations.places[rows],
-        observations.readers,
-        observations.columns[list(columns)],
-    )
+    part = replace(observations.only(rows), columns=observations.columns[list(columns)])
     return part[:] if 4 * len(part) * len(columns) <= MOST_BYTES_IN_MEMORY else part
 
 

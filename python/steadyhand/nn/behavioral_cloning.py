@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from steadyhand.core.demonstrations import Demonstrations
-from steadyhand.nn.cloning import BATCH, EPOCHS, cloning_loss, in_reaches
+from steadyhand.nn.cloning import BATCH, EPOCHS, cloning_loss, gathered, in_reaches
 from steadyhand.nn.optimizer import Adam
 from steadyhand.nn.ppo import PolicyNetwork
 from steadyhand.nn.sequences import Batch, Sequences, shuffled_rows
@@ -72,8 +72,6 @@ class BehavioralCloning:
         return self.sequences.shuffled(size, among) if among[self.sequences.firsts].any() else []
 
     def _loss(self, batch: Batch) -> Tensor:
-        """Only the batch's own rows become inputs, since all of them may not fit in memory."""
-        axes, x = self.actor.axes, self.inputs(self.demos.x[batch.rows])
-        gathered = batch._replace(rows=torch.arange(len(x)))
-        out = self.actor.on(gathered, x, x.new_zeros(len(x), self.actor.brain.memory_size))
+        axes, x = self.actor.axes, self.inputs(self.demos.situations(batch.rows))
+        out = self.actor.on(gathered(batch), x, x.new_zeros(len(x), self.actor.brain.memory_size))
         return cloning_loss(axes, out, in_reaches(axes, self.demos.inputs[batch.rows]), self.demos.unusable)

@@ -35,6 +35,11 @@ def in_reaches(axes: Axes, actions: Tensor) -> Tensor:
     return axes.bounded(actions[:, axes.indices] / reach_of(axes))
 
 
+def gathered(batch: Batch) -> Batch:
+    """The same batch, for inputs that hold its rows alone, since all of them may not fit in memory."""
+    return batch._replace(rows=torch.arange(len(batch.rows)))
+
+
 def cloning_loss(axes: Axes, out: Tensor, wanted: Tensor, skipped: Collection[int] = ()) -> Tensor:
     """Robust errors on sticks, and cross-entropy on the branches that are not among the `skipped` actions.
 
@@ -52,30 +57,38 @@ class Cloning:
     """Trains `actor` on three quarters of the play, and keeps the weights that best explained the rest."""
 
     def __init__(self, actor: PolicyNetwork, demos: Demonstrations) -> None:
-        demos, self.actor, self.axes, self.brain = (
-            demos.thinned(MOST_DECISIONS),
-            actor,
-            actor.axes,
-            actor.brain,
+        self.demos = demos = demos.thinned(MOST_DECISIONS)
+        self.scaler, self.axes, self.brain = actor.scaler, actor.axes, actor.brain
+        self.held_out, self.inputs, self.begins = (
+            demos.held_out,
+            demos.inputs[:, self.axes.indices],
+            demos.steps == 0,
         )
-        x, self.held_out = demos.x, demos.held_out
-        assert isinstance(actor.scaler, Normalizer)
-        actor.scaler.update(x)
-        self.x, self.inputs, self.masks = actor.scaler(x), demos.inputs[:, self.axes.indices], demos.masks
+        assert isinstance(self.scaler, Normalizer)
+        for rows in demos.parts():
+            self.scaler.update(demos.situations(rows))
+            self.begins[rows[0]] = True  # memory is not carried from one part to the next
         self.units = Normalizer(self.axes.continuous)
         self.units.update(self.inputs[:, : self.axes.continuous])
         self.wanted = self.inputs.clone()
         self.wanted[:, : self.axes.continuous].sub_(self.units.mean).div_(self.units.spread)
         stretch(self.axes, demos.reach(self.axes.indices[: self.axes.continuous])[self.axes.indices])
-        self.memories = x.new_zeros(len(x), self.brain.memory_size)
-        self.sequences = Sequences(demos.steps == 0, self.brain.sequence_length) if self.brain.lstm else None
+        self.memories = torch.zeros(len(demos), self.brain.memory_size)
+        self.sequences = self._sequences(self.begins)
+
+    def _sequences(self, begins: Tensor) -> Sequences | None:
+        return Sequences(begins, self.brain.sequence_length) if self.brain.lstm else None
+
+    def _x(self, rows: Tensor) -> Tensor:
+        return self.scaler(self.demos.situations(rows))
 
     def fit(self) -> list[dict[str, float]]:
         """Gives each axis's held-out score. An axis that a constant guesses better becomes that constant."""
         self.train()
         count, trained = self.axes.continuous, self.inputs[~self.held_out]
         constants = torch.cat([trained[:, :count].mean(0), trained[:, count:].mode(0).values])
-        guesses = self.axes.bounded(self.axes.best(self._all(), self.masks)) * reach_of(self.axes)
+        guesses = self.axes.best(self._held_out_outputs(), self.demos.masks[self.held_out])
+        guesses = self.axes.bounded(guesses) * reach_of(self.axes)
         scores = [self._score(axis, guesses[:, axis], constant) for axis, constant in enumerate(constants)]
         for axis, score in enumerate(scores):
             if score["constant"]:
@@ -83,25 +96,30 @@ class Cloning:
         return scores
 
     def train(self) -> None:
-        updates = min(max(EPOCHS * len(self.x) // BATCH, FEWEST_UPDATES), MOST_UPDATES)
+        updates = min(max(EPOCHS * len(self.demos) // BATCH, FEWEST_UPDATES), MOST_UPDATES)
         optimizer, least = Adam(self.brain.parameters()), torch.inf
         best, test = copy.deepcopy(self.brain.state_dict()), self.held_out.nonzero()[:, 0]
         batches = track(itertools.islice(self._batches(), updates), "Copying the recordings", updates)
         for update, batch in enumerate(batches, 1):
-            loss = self._loss(self.brain.on(batch, self.x, self.memories), batch.rows)
-            optimizer.step(loss, RATE * (1 - update / updates))
-            if (
-                update % (updates // CHECKS) == 0
-                and (error := self._loss(self._all()[test], test).item()) < least
-            ):
+            out = self.brain.on(gathered(batch), self._x(batch.rows), self.memories[batch.rows])
+            optimizer.step(self._loss(out, batch.rows), RATE * (1 - update / updates))
+            if update % (updates // CHECKS):
+                continue
+            if (error := self._loss(self._held_out_outputs(), test).item()) < least:
                 best, least = copy.deepcopy(self.brain.state_dict()), error
         self.brain.load_state_dict(best)
-        self.held_out_loss = least
         self._into_reaches()
 
-    def _all(self) -> Tensor:
-        """It also brings the memories that sequences start from up to date."""
-        return self.brain.through(self.x, self.sequences, self.memories)[0]
+    def _held_out_outputs(self) -> Tensor:
+        """An LSTM plays through every row, which also updates the memories that sequences start from."""
+        outputs = []
+        for part in self.demos.parts():
+            if len(rows := part if self.sequences else part[self.held_out[part]]):
+                memories = self.memories[rows]
+                out = self.brain.through(self._x(rows), self._sequences(self.begins[rows]), memories)[0]
+                self.memories[rows] = memories
+                outputs.append(out[self.held_out[rows]])
+        return torch.cat(outputs)
 
     def _batches(self) -> Iterator[Batch]:
         while True:
@@ -126,7 +144,7 @@ class Cloning:
         truth, stick = self.inputs[self.held_out, axis], axis < self.axes.continuous
         error, baseline = (
             ((truth - guess).square() if stick else (truth != guess).float()).mean().item()
-            for guess in (guesses[self.held_out], constant)
+            for guess in (guesses, constant)
         )
         return {
             "action": self.axes.indices[axis],

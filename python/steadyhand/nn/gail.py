@@ -10,7 +10,7 @@ from steadyhand.nn.reward_signal import Figures, Moves, RewardSignal, body, line
 from steadyhand.nn.settings import SignalSettings
 
 PENALTY_WEIGHT, PENALTY_ROWS = 10.0, 128
-MOST_REWARD = 16.0
+MOST_REWARD, SURVEYED_ROWS = 16.0, 1024
 CODE_SIZE, INFORMATION, BETA_RATE = 128, 0.5, 5e-4  # of the bottleneck
 
 
@@ -41,7 +41,8 @@ class Gail(RewardSignal):
 
     def survey(self, x: Tensor) -> None:
         """It normalizes by the recordings, which stay put while the policy changes."""
-        super().survey(self.recorded(len(x))[0])
+        if self.settings.network.normalize:
+            super().survey(self.recorded(SURVEYED_ROWS)[0])
 
     def _inputs(self, x: Tensor, actions: Tensor) -> Tensor:
         return torch.cat([self.scaler(x), actions[:, self.compared]], 1)

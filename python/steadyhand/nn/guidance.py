@@ -64,7 +64,7 @@ class Guidance:
 
         def recorded(count: int) -> tuple[Tensor, Tensor]:
             rows = torch.randint(len(demos), (count,))
-            return scaling(demos.x[rows]), self.encode(in_reaches(self.axes, demos.inputs[rows]))
+            return scaling(demos.situations(rows)), self.encode(in_reaches(self.axes, demos.inputs[rows]))
 
         usable = torch.tensor([axis not in demos.unusable for axis in self.axes.indices])
         return Gail(size, recorded, usable[self.encode.axes], given)

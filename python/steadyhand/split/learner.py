@@ -66,7 +66,7 @@ class SplitPPO:
         self.memory, self.clone_memory = torch.zeros(2, MAX_AGENTS, memory_size)
         self.scores: list[dict[str, float]] = []  # of the clone's axes, once it has been trained
         self.history: list[list[float]] = []  # step, then steps, reward and terminations since the last row
-        self.seen = torch.zeros(1, len(columns)) if demos is None else demos.x  # some real observations
+        self.seen = demos.sample(MOST_SURVEYED) if demos else torch.zeros(1, len(columns))  # real, if any
         self.step, self.finished = 0, False
         self.phase = Phase(f"Learning the {'other ' * bool(self.clone)}actions from rewards")
 

@@ -33,6 +33,7 @@ BELIEVER = "believer"
 
 
 def clone(recordings: list[Recording], spec: Spec, seed: int, goal_indices: Sequence[int] = ()) -> Clone:
+    spec.refuse_images(recordings[0].source, "a cloned person")
     torch.manual_seed(seed)
     return Clone(
         as_demonstrations(recordings, spec, goal_indices), DiscretizedActions(spec.continuous, spec.branches)

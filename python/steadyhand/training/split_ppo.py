@@ -1,6 +1,6 @@
 """A run of `split_ppo`."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -42,8 +42,7 @@ class Training(Job):
             )
 
         def prepared(recordings: list[Recording]) -> Demonstrations:
-            demos = as_demonstrations(recordings, spec).to(plan.device)
-            return replace(demos, x=demos.x[:, : len(columns)])
+            return as_demonstrations(recordings, spec).to(plan.device).narrowed(len(columns))
 
         demos = prepared(plan.recordings) if cloned else None
         if demos and len(demos.unusable) == len(cloned) == spec.action_size:
