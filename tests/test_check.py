@@ -23,7 +23,7 @@ from steadyhand.core.stream import Stream, play_out
 from steadyhand.logs import Formatter
 from steadyhand.people.person import Idle, Person
 from steadyhand.people.struggling import Struggling
-from steadyhand.views.page import render
+from steadyhand.views.assistant_report import assistant_report
 from steadyhand.views.verdict import verdict_summary, verdict_text
 
 
@@ -45,7 +45,7 @@ def test_a_helper_passes_and_its_verdict_is_plain_data():
     assert verdict.chosen == 0 and verdict.reason.startswith("The model assists")
     assert tuple(verdict.checks) == CHECKS and all(check["passed"] for check in verdict.checks.values())
     assert Verdict(**json.loads(json.dumps(verdict.state(), allow_nan=False))) == verdict
-    assert 30_000 < verdict.steps < 50_000
+    assert 30_000 < verdict.steps < 60_000  # with the round that tries the slider
 
 
 @pytest.mark.parametrize(
@@ -67,8 +67,8 @@ def test_each_planted_fault_is_named(rule, wage, failed):
 
 def test_the_log_and_the_report_show_only_the_failed_check_in_red(monkeypatch):
     verdict = verdict_on(planted.autopilot)
-    page = render("verdict.html", **verdict_summary(verdict))
-    assert re.findall(r'<tr class="failed">\s*<td><code>(\w+)', page) == ["in_charge"]
+    page = assistant_report("Road", None, verdict_summary(verdict))
+    assert re.findall(r'<tr class="failed">\s*<td>.*?<code class="note">(\w+)', page) == ["in_charge"]
     record = logging.makeLogRecord({"msg": verdict_text(verdict), "levelname": "INFO"})
     assert Formatter().format(record).startswith(f"[INFO] {verdict.reason}\n")
     assert "\033" not in Formatter().format(record)

@@ -15,6 +15,7 @@ LARGEST_BATCH = 8192
 class ValueHyperparameters(HyperparamSettings):
     demo_path: Optional[str] = None
     goal_indices: List[int] = attr.ib(factory=list)
+    action_names: List[str] = attr.ib(factory=list)
     steps_per_update: Optional[float] = None
     batch_size: int = ValueSettings.batch_size
     buffer_size: int = ValueSettings.buffer_size

@@ -64,6 +64,7 @@ def make_plan(
         trainer.summary_freq,
         "cpu" if inference else device,
         imitated={text: recordings[text] for text in imitated},
+        action_names=getattr(trainer.hyperparameters, "action_names", ()),
     )
     if device.partition(":")[0] not in plan.job.devices:
         raise InputError(

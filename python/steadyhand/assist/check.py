@@ -1,20 +1,21 @@
 """The check in front of every export: choose an assistant on some episodes, and confirm it on fresh ones."""
 
-from collections.abc import Collection, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from dataclasses import replace
-from math import hypot
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from steadyhand.assist import criteria
+from steadyhand.assist import criteria, evidence
 from steadyhand.assist.criteria import Pair, Result, least_lead
 from steadyhand.assist.objective import Objective
 from steadyhand.assist.rounds import Agents, Group, Round, Sample
 from steadyhand.assist.trial import Arm, Score
 from steadyhand.assist.verdict import PASSES_THROUGH, Verdict, blocking
-from steadyhand.core.spec import Spec
+from steadyhand.core.policy import Policy
+from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
 from steadyhand.core.stream import Decisions, Transitions, play_out
 from steadyhand.people.person import Person
 from steadyhand.people.struggling import Holding, Struggling
@@ -24,9 +25,11 @@ from steadyhand.scenes.simulation import Simulation
 
 HORIZON = 1000  # decisions; a longer episode is scored in pieces
 CHOOSING = 0.4  # of the steps; the rest confirm
+SLIDING = 0.1  # of the steps, on top of them
 # The fewest and the most episodes of each arm, in the round that chooses and in one that confirms.
 STRUGGLING, BEST = ((12, 192), (48, 512)), ((6, 64), (24, 256))
 HANDS_OFF, HELD = ((4, 16), (12, 64)), (4, 16)
+SLIDER, SLID = (0.25, 0.75, 1.0), (24, 96)  # other positions, which are only reported, and their episodes
 LEAST_STRUGGLE = 0.1  # of the best player's lead over hands off, which struggling players must clearly lose
 MOST_HELD = 8  # inputs
 USUAL = 0.5  # of the best player's decisions; to hold an input as usual as that, like the gas, is to play
@@ -53,6 +56,8 @@ class Check:
         they fail `no_harm`, since they would drag a better one down to its level and nobody here could tell.
     clone, recorded: a clone of the recordings, and the returns that their episodes really earned.
     prize: the largest reward that ended an episode in training, in case no player here finds that ending.
+    exported: gives the model that candidate n would be exported as, if that is not its own policy. Once the
+        check has decided, that model's slider is tried for the report.
     """
 
     def __init__(
@@ -74,11 +79,15 @@ class Check:
         recorded: Tensor | None = None,
         prize: float = 0.0,
         horizon: int = HORIZON,
+        exported: Callable[[int], Policy] | None = None,
     ) -> None:
         self.spec, self.struggling, self.best, self.clone = spec, struggling, best, clone
         self.candidates, self.steps, self.ordered, self.leeway = candidates, steps, ordered, leeway
         self.smooth_blocks, self.max_override, self.prize = smooth_blocks, max_override, prize
-        self.imposing = imposing
+        self.imposing, self.exported, self.controls = imposing, exported, spec.controls
+        self.evidence: dict[str, Any] = {}
+        self.stats, self.ended = evidence.GameStats(), list[str | None]()
+        self.players: dict[int, str] = {}  # the arms of this round that the game's stats are kept for
         self.recorded = np.zeros(0) if recorded is None else recorded.double().numpy()
         self.agents, self.hands_off = Agents(spec, columns, best, horizon, seed), Holding(spec)
         self.seed, self.verdict, self.finished = seed, Verdict.untried(), False
@@ -107,9 +116,19 @@ class Check:
         return self.round.act(decisions)
 
     def observe(self, transitions: Transitions) -> None:
+        self.ended += [
+            None if n is None else self.players.get(n) for n in self.round.arms_ending(transitions)
+        ]
         self.round.observe(transitions)
         if not self.finished and self.round.finished:
             self.round = next(self.rounds, self.round)
+
+    def note_stats(self, stats: Mapping[str, Sequence[float]]) -> None:
+        """Call it after each step, with what the game has reported since. It may follow the verdict."""
+        self.stats.add(self.ended, stats)
+        self.ended = []
+        if self.finished:
+            self.evidence |= {"stats": self.stats.means(), "stray_stats": self.stats.stray_names()}
 
     def simulate(self, scene: Scene) -> None:
         """Play it all at once, in a bundled scene in this process."""
@@ -146,26 +165,28 @@ class Check:
         while left:
             pick = self._choose(left, struggling)
             wanted = criteria.episodes_to_confirm(objective, Pair(struggling[0], struggling[pick + 1]))
-            checks = yield from self._confirm(pick, holders, wanted)
+            checks, confirmed = yield from self._confirm(pick, holders, wanted)
             failed[pick] = blocking(checks)
             if not failed[pick] or "helps" in failed[pick]:
                 break
             left = [n for n in left if n < pick or (n > pick and not self.ordered)]
             left = [n for n in left if not (self.weakness and n in self.imposing)]
 
+        if not failed[pick]:
+            yield from self._try_slider(pick, confirmed)
         table = [
             self._row(arm, Pair(struggling[0], sample), names)
             for arm, sample, names in zip(self.candidates, struggling[1:], failed, strict=True)
         ]
         reason = _reason(self.weakness, checks, failed, pick)
         chosen = None if failed[pick] else pick
-        self.verdict = Verdict(chosen, reason, checks, table, bool(self.weakness), self.step)
+        self.verdict = Verdict(chosen, reason, checks, table, bool(self.weakness), self.step, self.evidence)
         self.finished = True
 
     def _compare(self) -> Generator[Round, None, Samples]:
         """The round that chooses. If the scene forgives struggling players, it is played again with worse."""
         groups = self._groups(self.candidates, confirming=False)
-        groups += [Group([replace(ALONE, person=self.clone)], *BEST[0], SHOWN)] if self.clone else []
+        groups += [Group([replace(ALONE, person=self.clone)], *BEST[0])] if self.clone else []
         samples = yield from self._play(groups, CHOOSING)
         (idle, struggling, best), who = (some[0].returns for some in samples[:3]), self.struggling
         stakes = best.mean() - idle.mean()
@@ -177,17 +198,36 @@ class Check:
 
     def _confirm(
         self, pick: int, holders: Sequence[Holding], wanted: int
-    ) -> Generator[Round, None, dict[str, Result]]:
-        """The five checks on fresh episodes. `wanted` is how many the struggling players should play."""
+    ) -> Generator[Round, None, tuple[dict[str, Result], Pair]]:
+        """The five checks on fresh episodes, and those of the struggling players, who play `wanted`."""
         self.doing = Phase(f"Confirming {self.candidates[pick].name}", "It plays fresh episodes.")
         groups = self._groups([self.candidates[pick]], confirming=True, holders=holders)
         groups[-2].least = max(groups[-2].least, min(wanted, groups[-2].most // 2))
+        alone = sum(len(group.arms) for group in groups[:-2])
+        self.players, self.ended = {alone: "alone", alone + 1: "assisted"}, [None] * len(self.ended)
+        self.stats.forget_episodes()
         *held, struggling, best = yield from self._play(groups, 1 - CHOOSING)
+        self.evidence = {
+            "tried": self.candidates[pick].name,
+            "slider": evidence.slider(struggling[0], {DEFAULT_ASSISTANCE: struggling[1]}),
+            "actions": evidence.touched(self.controls, struggling[1], best[1]),
+            "rescue": evidence.rescue(self.controls, struggling[1]),
+            "length": {"alone": struggling[0].score.length, "assisted": struggling[1].score.length},
+        }
         objective = Objective(best[0], held[0][0], self.prize)
         if self.best is not self.clone:
             self._note_weakness(objective, best[0], held[0][0])
         imposed = bool(self.weakness) and pick in self.imposing
-        return self._judge(objective, 1, struggling, best, held, holders, imposed)
+        return self._judge(objective, 1, struggling, best, held, holders, imposed), Pair(*struggling)
+
+    def _try_slider(self, pick: int, confirmed: Pair) -> Generator[Round, None, None]:
+        """The struggling players at the slider's other positions. It comes last, so it decides nothing."""
+        self.doing, self.players = Phase("Trying the slider", "This is only for the report."), {}
+        policy = self.exported(pick) if self.exported else self.candidates[pick].policy
+        arms = [Arm(f"slider at {position}", policy, position, self.struggling) for position in SLIDER]
+        (slid,) = yield from self._play([Group(arms, *SLID)], SLIDING)
+        positions = dict(zip(SLIDER, slid, strict=True)) | {DEFAULT_ASSISTANCE: confirmed.assisted}
+        self.evidence["slider"] = evidence.slider(confirmed.alone, positions)
 
     def shortlist(self, harmless: list[int], struggling: list[Sample]) -> list[int]:
         """The candidates that may be confirmed. `struggling` is the player alone, and then with each."""
@@ -203,7 +243,7 @@ class Check:
 
         # A clone already has the person's own idea of the controls.
         best = arms(self.best) if self.best is self.clone else [ALONE, *candidates]
-        shown = SHOWN * (not confirming)
+        shown = SHOWN * (not (confirming or self.spec.has_images))
         return [
             Group(arms(self.hands_off), *HANDS_OFF[confirming]),
             *(Group(arms(holder), *HELD) for holder in holders),
@@ -218,7 +258,7 @@ class Check:
         return [[next(samples) for _ in group.arms] for group in groups]
 
     def _holders(self, best: Sample) -> list[Holding]:
-        inputs = torch.cat([episode.actions for episode in best.score.shown])
+        inputs = torch.from_numpy(best.moves[:SHOWN][best.played[:SHOWN], 0])
         holders = [holder for holder in Holding.each_input(self.spec) if holder.share_of(inputs) < USUAL]
         return [holders[n] for n in torch.randperm(len(holders), generator=self.agents.generator)[:MOST_HELD]]
 
@@ -237,7 +277,9 @@ class Check:
     ) -> dict[str, Result]:
         """One arm against the first, which is the player alone."""
         weak, strong, *still = (Pair(samples[0], samples[arm]) for samples in (struggling, best, *held))
-        inputs = {holder.name: pair for holder, pair in zip((self.hands_off, *holders), still, strict=True)}
+        inputs = {
+            self._name(holder): pair for holder, pair in zip((self.hands_off, *holders), still, strict=True)
+        }
         return {
             "helps": criteria.helps(objective, weak),
             "no_harm": criteria.no_harm(objective, strong, imposed),
@@ -245,6 +287,10 @@ class Check:
             "in_charge": criteria.in_charge(objective, weak, strong, inputs, self.max_override),
             "smooth": criteria.smooth(weak, strong, self.smooth_blocks),
         }
+
+    def _name(self, holder: Holding) -> str:
+        control = self.controls[holder.action]
+        return f"{control.name} held at {control.at(holder.value)}" if holder.value else "hands off"
 
     def _choose(self, left: list[int], struggling: list[Sample]) -> int:
         """The strongest, or the best if there is no order. Only clear evidence picks a gentler one."""
@@ -257,14 +303,7 @@ class Check:
 
     @staticmethod
     def _row(arm: Arm, pair: Pair, failed: list[str]) -> Result:
-        alone, assisted = (sample.score for sample in pair)
-        return {
-            "name": arm.name,
-            "gain": assisted.mean - alone.mean,
-            "gain_error": hypot(assisted.error, alone.error),
-            "inputs_changed": assisted.override,
-            "failed": failed,
-        }
+        return {"name": arm.name, **evidence.gain(pair), "failed": failed}
 
 
 def _reason(weakness: str, checks: dict[str, Result], failed: list[list[str]], pick: int) -> str:

@@ -50,7 +50,7 @@ def clearly_worse(after: np.ndarray, before: np.ndarray, margin: float) -> bool:
 def _returns(who: str, pair: Pair) -> Result:
     alone, assisted = (sample.score.mean for sample in pair)
     return {
-        "finding": f"{who} averaged a return of {assisted:.4g} with it, and {alone:.4g} alone",
+        "finding": f"{who} averaged a total reward of {assisted:.4g} with it, and {alone:.4g} alone",
         "alone": alone,
         "assisted": assisted,
         "episodes": len(pair.assisted.returns),
@@ -139,8 +139,8 @@ def weakness(objective: Objective, best: Sample, idle: Sample, recorded: np.ndar
     mean, finished = best.score.mean, objective.finished(best).mean()
     if least_lead(best.returns, idle.returns) <= 0:
         return (
-            f"cannot do the task: it averaged a return of {mean:.4g}, against {idle.score.mean:.4g} with "
-            "hands off"
+            f"cannot do the task: it averaged a total reward of {mean:.4g}, against {idle.score.mean:.4g} "
+            "with hands off"
         )
     if objective.has_ending and finished < 0.5:
         return f"cannot do the task: it reached the end in {finished:.0%} of episodes"
@@ -150,7 +150,7 @@ def weakness(objective: Objective, best: Sample, idle: Sample, recorded: np.ndar
     whole = (best.lengths < best.rewards.shape[1]).mean() > 0.5  # pieces earn less than recorded episodes
     if whole and len(recorded) > 1 and clearly_worse(best.returns, recorded, MOST_LOSS * objective.stakes):
         return (
-            f"is clearly worse than the recordings: it averaged a return of {mean:.4g}, against "
+            f"is clearly worse than the recordings: it averaged a total reward of {mean:.4g}, against "
             f"{recorded.mean():.4g}"
         )
     return ""

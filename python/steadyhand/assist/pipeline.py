@@ -3,7 +3,7 @@
 import copy
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import torch
@@ -28,10 +28,18 @@ from steadyhand.people.learned import LearnedPlayer, PlayerPolicy
 from steadyhand.people.person import Person
 from steadyhand.people.pool import PlayerPool
 from steadyhand.people.struggling import LATENESS, Struggling
+from steadyhand.progress import Phase
 
 # At 0.5 it makes the changes that it would most likely draw in training. Those that it drew less often also
 # kept players safe, so the default, which is the last, takes in more. The check falls back on the others.
 STRENGTHS = (0.3, 0.48, 0.65)
+
+LEARNING_THE_GAME = Phase("Learning to play (1 of 3)", "The mean reward should rise, and then level off.")
+LEARNING_TO_HELP = Phase(
+    "Learning to help (2 of 3)",
+    "Simulated players now take over. They are late, shaky or after something else on purpose, so the mean "
+    "reward falls. That is no fault: judge the model by its report.",
+)
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +78,6 @@ class Assist:
             return
         self.verdict, self.checked = Verdict.untried(), False
         if not self.task.finished:
-            log.info("1/3 Learning the task.")
             self.helper.watch_afresh()
             yield self.task
 
@@ -79,13 +86,21 @@ class Assist:
             self.habits = fit_habits(self.demos, self.players)
             log.info("%s", self.habits)
         if not self.helper.finished:
-            log.info("2/3 Learning to help simulated players.")
             self.helper.pool = PlayerPool(self.players, self.habits, self.believer)
             yield self.helper
 
-        log.info("3/3 Checking the assistant.")
         yield (check := self._check())
         self.verdict, self.checked = check.verdict, True
+
+    @property
+    def check(self) -> Check | None:
+        return self.stage if isinstance(self.stage, Check) else None
+
+    @property
+    def phase(self) -> Phase:
+        if self.check:
+            return replace(self.check.phase, name=f"{self.check.phase.name} (3 of 3)")
+        return LEARNING_TO_HELP if self.stage is self.helper else LEARNING_THE_GAME
 
     def _check(self) -> Check:
         """A clone plays only here. It knows nothing of where help takes it, so it would mislead training."""
@@ -112,6 +127,7 @@ class Assist:
             clone=clone,
             prize=self.prize,
             recorded=self.demos.returns if self.demos else None,
+            exported=self._at_strength,
         )
 
     def act(self, decisions: Decisions) -> Tensor:
@@ -144,8 +160,11 @@ class Assist:
             return Assistant(
                 self.corrector.columns, DiscretizedActions(self.spec.continuous, self.spec.branches)
             )
+        return self._at_strength(self.verdict.chosen)
+
+    def _at_strength(self, candidate: int) -> Corrector:
         corrector = copy.deepcopy(self.corrector)
-        corrector.strength = STRENGTHS[self.verdict.chosen]
+        corrector.strength = STRENGTHS[candidate]
         return corrector
 
     def state(self) -> dict[str, Any]:

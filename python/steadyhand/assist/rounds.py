@@ -1,7 +1,7 @@
 """One round of the check: several people and assistants share whatever agents a running scene has."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -33,6 +33,7 @@ class Sample:
     score: Score
     rewards: np.ndarray  # [episodes, horizon], NaN after an episode's end
     terminated: np.ndarray
+    moves: np.ndarray = field(default_factory=lambda: np.zeros(0))  # [episodes, longest, 2, A]: input, action
 
     @property
     def returns(self) -> np.ndarray:
@@ -41,6 +42,11 @@ class Sample:
     @property
     def lengths(self) -> np.ndarray:
         return np.isfinite(self.rewards).sum(1)
+
+    @property
+    def played(self) -> np.ndarray:
+        """Which of `moves` were made: bool [episodes, longest]."""
+        return np.isfinite(self.rewards[:, : self.moves.shape[1]])
 
     @property
     def last_rewards(self) -> np.ndarray:
@@ -86,6 +92,8 @@ class Round(Trial):
     A group's arms take turns in random order, so none inherits more of what another player left behind.
     """
 
+    notes_moves = True
+
     def __init__(self, agents: Agents, groups: Sequence[Group], steps: int) -> None:
         arms = [arm for group in groups for arm in group.arms]
         seed = int(torch.randint(1 << 30, (), generator=agents.generator))
@@ -97,6 +105,8 @@ class Round(Trial):
         for arm, shown in enumerate(group.shown for group in groups for _ in group.arms):
             self.kept[(self.arm_of == arm).nonzero()[:shown, 0]] = True
         self.rewards = torch.empty(len(order), agents.horizon)
+        self.moves_made = np.zeros((*self.rewards.shape, 2, self.spec.action_size), np.float32)
+        self.whole = torch.zeros(len(order), dtype=torch.bool)  # played from an episode's start
 
     @property
     def finished(self) -> bool:
@@ -123,6 +133,7 @@ class Round(Trial):
             if not self._wants_more():
                 break
             first[row], self.playing[slots[row]], agents.driven[slots[row]] = True, self.waiting.popleft(), 0
+            self.whole[self.playing[slots[row]]] = decisions.steps[row] == 0
         return first
 
     def _unscored(self, decisions: Decisions) -> Tensor:
@@ -135,9 +146,16 @@ class Round(Trial):
 
     def observe(self, transitions: Transitions) -> None:
         episodes = self.playing[transitions.slots]
-        rewards, episodes = transitions.rewards[episodes >= 0], episodes[episodes >= 0]
-        self.rewards[episodes, self.lengths[episodes].long()] = rewards
+        scored = episodes >= 0
+        episodes, steps = episodes[scored], self.lengths[episodes[scored]].long()
+        self.rewards[episodes, steps] = transitions.rewards[scored]
+        self.moves_made[episodes.numpy(), steps.numpy()] = self.previous[transitions.slots[scored]].numpy()
         super().observe(transitions)
+
+    def arms_ending(self, transitions: Transitions) -> list[int | None]:
+        """Ask before `observe`. For each episode that these end, the arm that played all of it, if any."""
+        episodes = self.playing[transitions.slots[transitions.terminated | transitions.truncated]].tolist()
+        return [int(self.arm_of[n]) if n >= 0 and self.whole[n] else None for n in episodes]
 
     def samples(self) -> list[Sample]:
         """One for each arm, in the groups' order."""
@@ -146,7 +164,8 @@ class Round(Trial):
             mine = self.episodes_of(arm)
             played = torch.arange(self.longest) < self.lengths[mine, None]
             rewards = torch.where(played, self.rewards[mine], torch.nan)
-            samples.append(Sample(score, rewards.numpy(), self.terminated[mine].numpy()))
+            moves = self.moves_made[mine.numpy(), : int(played.any(0).sum())]
+            samples.append(Sample(score, rewards.numpy(), self.terminated[mine].numpy(), moves))
         return samples
 
 

@@ -75,6 +75,8 @@ class Trial:
     from an observation of zeros.
     """
 
+    notes_moves = False  # whether `previous` is kept even if nobody is assisted
+
     def __init__(
         self,
         spec: Spec,
@@ -175,6 +177,7 @@ class Trial:
                 )
         if self.policies:
             self.changes.index_add_(0, episodes, ((executed - pressed).abs() > CHANGED).any(1).float())
+        if self.policies or self.notes_moves:
             self._count_moves(slots, torch.stack([pressed, executed], 1), first)
         self.pending.index_copy_(0, slots, torch.cat([seen, executed], 1))
         return executed

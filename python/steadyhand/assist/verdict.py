@@ -24,6 +24,8 @@ class Verdict:
     candidates: list[dict[str, Any]] = field(default_factory=list)
     weak_player: bool = False  # whether the reason opens by saying that training found no good player
     steps: int = 0  # that the check took
+    # For the report, of the last candidate that was confirmed: see `evidence.py`.
+    evidence: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def untried(

@@ -55,6 +55,7 @@ class InverseSoftQ(ValueLearner):
             clone=clone,
             recorded=self.demos.returns,
             prize=self.prize,
+            exported=lambda n: self.candidates[n].build(self.seen_columns, self.value, self.belief),
         )
         check.transfers, check.guessing = self.candidates, bool(cloned) and not self.demos.assisted
         self.begin(check)

@@ -77,6 +77,7 @@ class OnlineSoftQ(ValueLearner):
                 smooth_blocks=False,
                 imposing=range(len(arms)),
                 prize=self.prize,
+                exported=lambda n: self.tolerating(self.candidates[n].alpha),
             )
         )
 

@@ -4,6 +4,7 @@ import inspect
 import math
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -59,9 +60,11 @@ class GymEnv:
         self.observations = Observations(envs.single_observation_space)
         self.actions = Actions(envs.single_action_space)
         spec = Spec(behavior, self.observations.sensors, self.actions.continuous, self.actions.branches)
+        spec = replace(spec, action_names=envs.metadata.get("action_names", ()))
         self.spec = spec.with_pilot() if pilot else spec
         self.player: Player | None = None
         self.counted = 0
+        self.ended: list[int] = []  # the episodes that the last step ended
 
     def close(self) -> None:
         self.envs.close()
@@ -86,6 +89,7 @@ class GymEnv:
         same_step = self.autoreset == AutoresetMode.SAME_STEP
         self._note(info, self.deciding & ~(done & same_step))
         self.deciding = ~done | (self.autoreset != AutoresetMode.NEXT_STEP)
+        self.ended = self.episodes[done].tolist()
         if not done.any():
             return self._decisions(seen, info, rewards, first)
         self._note(info.get("final_info", {}), done)
@@ -97,6 +101,10 @@ class GymEnv:
                 info[MASK][done] = fresh[MASK][done]
         first |= done & self.deciding
         return Steps.joined([ends, self._decisions(seen, info, rewards * ~done, first)])
+
+    def take_stats(self) -> dict[str, list[float]]:
+        """Of the episodes that the last step ended, in order. NaN where one gave none."""
+        return {key: [values.pop(n, math.nan) for n in self.ended] for key, values in self.stats.items()}
 
     def _final(self, info: dict[str, Any], done: np.ndarray) -> np.ndarray:
         """The last observations of episodes that the environment has already restarted."""

@@ -1,5 +1,6 @@
 """What a copilot's learners share: flying with a pilot, writing each decision down, and the check."""
 
+import copy
 from typing import Any
 
 import torch
@@ -106,7 +107,13 @@ class Cockpit:
         self, strengths: Strengths, player: Person, expert: Person, steps: int, **known: Any
     ) -> Check:
         """The struggling players are made from `player`. `known` is what recordings say, for `Check`."""
-        people = Struggling(player, self.spec), expert
+
+        def exported(candidate: int) -> Assistant:
+            mind = copy.deepcopy(self.mind)
+            mind.alphas.copy_(strengths.tolerances(candidate))
+            return self.assistant_of(mind)
+
+        people, known["exported"] = (Struggling(player, self.spec), expert), exported
         arms = strengths.arms(self.mind, self.seen_columns)
         known |= {"prize": self.prize, "smooth_blocks": False, "imposing": range(len(arms))}
         return Check(self.spec, self.columns, *people, arms, steps, self.seed + self.step, **known)

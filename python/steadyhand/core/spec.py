@@ -14,6 +14,7 @@ from typing import Literal
 
 import numpy as np
 
+from steadyhand.core.action_names import Control, name_controls
 from steadyhand.errors import InputError
 
 GOAL = "Goal"
@@ -64,6 +65,11 @@ class Spec:
     sensors: tuple[Sensor, ...]
     continuous: int = 0
     branches: tuple[int, ...] = ()
+    action_names: Sequence[str] = field(default=(), compare=False, repr=False)  # for `name_controls`
+
+    @property
+    def controls(self) -> tuple[Control, ...]:
+        return name_controls(self.continuous, self.branches, self.action_names)
 
     @property
     def action_size(self) -> int:

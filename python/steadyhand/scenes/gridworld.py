@@ -27,6 +27,7 @@ class Gridworld(GoalScene):
         "Gridworld",
         (Sensor(GOAL, (2,), goal_signal=True), Sensor("VectorSensor_size2", (2,))),
         branches=(len(MOVES),),
+        action_names=("step=" + "/".join(MOVES),),
     ).with_pilot()
     physics = ()  # a belief here is a table: which move each control makes in each cell
     goals = tuple((float(x), float(y)) for y in range(SIDE) for x in range(SIDE))

@@ -23,7 +23,10 @@ END_REWARD, MAIN_FUEL, SIDE_FUEL = 100.0, 0.1, 0.05
 class Lander(GoalScene):
     name = "lander"
     spec = Spec(
-        "Lander", (Sensor(GOAL, (1,), goal_signal=True), Sensor("VectorSensor_size6", (6,))), branches=(2, 3)
+        "Lander",
+        (Sensor(GOAL, (1,), goal_signal=True), Sensor("VectorSensor_size6", (6,))),
+        branches=(2, 3),
+        action_names=("engine=off/on", "steer=none/left/right"),
     ).with_pilot()
     physics = ("gravity", "main_power", "side_power", "game_speed")
     goals = tuple((i / 5,) for i in range(-4, 5))

@@ -28,6 +28,7 @@ class Navigation(GoalScene):
         "Navigation",
         (Sensor(GOAL, (2,), goal_signal=True), Sensor("VectorSensor_size4", (4,))),
         branches=(5,),
+        action_names=("push=none/left/right/back/forward",),
     ).with_pilot()
     physics = ("coasting", "momentum", "acceleration")
     scale = Shares()

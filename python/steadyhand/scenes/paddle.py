@@ -29,14 +29,16 @@ START = (0, 1, 0), (0, 4.5, 0), (0, 0, 0), (0, 0, 0), (0, 1, 0), (0, 0, 0), (0,)
 SPREAD = (0, 0, 0), (1, 0.25, 1), (0, 0, 0), (0.5, 0, 0.5), (0, 0, 0), (0.2, 0, 0.2), (0,), (0,)
 
 
-def _spec(behavior: str, axes: int) -> Spec:
-    return Spec(behavior, (Sensor("VectorSensor_size15", (15,)),), continuous=axes).with_pilot()
+def _spec(behavior: str, *actions: str) -> Spec:
+    return Spec(
+        behavior, (Sensor("VectorSensor_size15", (15,)),), len(actions), action_names=actions
+    ).with_pilot()
 
 
 class Paddle(Scene):
     """Five axes. The face is slick, so only tilt can turn back a ball that drifts."""
 
-    name, spec = "paddle", _spec("Paddle", 5)
+    name, spec = "paddle", _spec("Paddle", "right", "up", "away", "pitch", "roll")
     physics = ("gravity",)
     labels = (
         *(f"{thing} {axis}" for thing in ("paddle", "ball") for axis in "xyz"),
@@ -130,14 +132,14 @@ class Paddle(Scene):
 class Paddle3(Paddle):
     """A level paddle with a rubber face, which can drag the ball sideways."""
 
-    name, spec = "paddle3", _spec("Paddle3", 3)
+    name, spec = "paddle3", _spec("Paddle3", "right", "up", "away")
     grip = 0.5
 
 
 class Paddle2(Paddle3):
     """It cannot strike upward, so the ball loses no height."""
 
-    name, spec = "paddle2", _spec("Paddle2", 2)
+    name, spec = "paddle2", _spec("Paddle2", "right", "away")
     axes = (0, 2)
     restitution = 1.0
 

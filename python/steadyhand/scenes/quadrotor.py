@@ -27,6 +27,7 @@ class Quadrotor(GoalScene):
         "Quadrotor",
         (Sensor(GOAL, (2,), goal_signal=True), Sensor("VectorSensor_size11", (11,))),
         branches=(9,),
+        action_names=("move=none/forward/back/left/right/up/down/turn left/turn right",),
     ).with_pilot()
     physics = ("power", "turn_power", "drag")
     goals = tuple((OBJECT_DISTANCE * x, OBJECT_DISTANCE * y) for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1)))

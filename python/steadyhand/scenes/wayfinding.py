@@ -69,7 +69,10 @@ def _situation(position: Tensor, time_left: Tensor, goal: Tensor) -> Tensor:
 class Wayfinding(Scene):
     name = "wayfinding"
     spec = Spec(
-        "Wayfinding", (Sensor(GOAL, (2,), goal_signal=True), Sensor("VectorSensor_size8", (8,))), continuous=2
+        "Wayfinding",
+        (Sensor(GOAL, (2,), goal_signal=True), Sensor("VectorSensor_size8", (8,))),
+        continuous=2,
+        action_names=("east", "north"),
     ).with_pilot()
     physics = ("speed",)
     labels = ("x", "z", "time left", "path", "grass", "water", "flowers", "walls")

@@ -3,6 +3,7 @@
 import itertools
 import json
 import logging
+import sys
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -155,7 +156,11 @@ class Driver:
             configure([vector_env], self._side_channel())
             run, steps = self._start(vector_env.spec), vector_env.reset(self.seed)
             while _goes_on(run):
-                steps = vector_env.step(run.stream.step(steps))
+                actions = run.stream.step(steps)
+                if run.job.check:
+                    vector_env.counted = sys.maxsize
+                    run.scene_stats.heard |= vector_env.take_stats()
+                steps = vector_env.step(actions)
                 self._advance()
 
     def _over_the_wire(self, scenes: list[Connection]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
+from steadyhand.assist.check import Check
 from steadyhand.bridge.recording import Recording
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
@@ -38,6 +40,7 @@ class Plan:
     summary_freq: int
     device: str = "cpu"
     imitated: dict[str, list[Recording]] = field(default_factory=dict)  # for cloning and GAIL, by demo_path
+    action_names: Sequence[str] = ()
 
     @property
     def job(self) -> type["Job"]:
@@ -105,7 +108,12 @@ class Job(ABC):
     @property
     def phase(self) -> Phase:
         """What the learner is doing now. One that has several phases names them in its own `phase`."""
-        return getattr(self.learner, "phase", None) or Phase("Training")
+        return getattr(self.learner, "phase", None) or (self.check.phase if self.check else Phase("Training"))
+
+    @property
+    def check(self) -> Check | None:
+        """The check that the learner is making, if any."""
+        return getattr(self.learner, "check", None)
 
     def fit(self) -> dict[str, Any]:
         """What another run's scene must share to start from this one's checkpoint."""

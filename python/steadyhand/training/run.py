@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -16,6 +17,7 @@ from mlagents_envs.side_channel.stats_side_channel import StatsAggregationMethod
 from torch import Tensor
 
 from steadyhand.bridge.export import export
+from steadyhand.core.action_names import name_controls
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Stream, Transitions
@@ -24,6 +26,7 @@ from steadyhand.progress import Phase, Progress
 from steadyhand.training import checkpoints
 from steadyhand.training.folder import Folder
 from steadyhand.training.job import REPORT, Learner, Plan
+from steadyhand.training.scene_stats import SceneStats
 
 IMAGE_READERS = ("assist", "split_ppo")
 SAVE_EVERY = 180  # seconds, whatever checkpoint_interval says
@@ -55,6 +58,8 @@ class Run:
     """Give `stream` the scene's reports, call `advance` between steps, and `save` at the end."""
 
     def __init__(self, plan: Plan, spec: Spec, stats: StatsReporter, returns: deque[float]) -> None:
+        spec = replace(spec, action_names=plan.action_names or spec.action_names)
+        name_controls(spec.continuous, spec.branches, spec.action_names)  # refuses wrong ones now
         self.plan, self.spec, self.stats, self.returns = plan, spec, stats, returns
         source = f"The scene's {spec.behavior}"
         if plan.trainer_type not in IMAGE_READERS:
@@ -77,6 +82,7 @@ class Run:
         self.latest: deque[float] = deque(maxlen=100)  # returns
         self.recent = np.zeros(2)  # the sum and the number of returns since the last summary
         self.progress, self.phase_name = Progress(spec.behavior), ""
+        self.scene_stats = SceneStats(spec.behavior)
         self.phase_returns: deque[float] = deque(maxlen=100)
 
     def _take_up(self, checkpoint: Path | None) -> None:
@@ -106,6 +112,13 @@ class Run:
         return {"trainer_type": self.plan.trainer_type, **self.job.fit(), **self.job.identity()}
 
     def advance(self) -> None:
+        if check := self.job.check:
+            self.scene_stats.listen()
+            check.note_stats(self.scene_stats.heard)
+        self._advance()
+        self.scene_stats.heard.clear()  # also of the run's own figures
+
+    def _advance(self) -> None:
         for total, length in self.stream.ended:
             self.stats.add_stat("Environment/Cumulative Reward", total, StatsAggregationMethod.HISTOGRAM)
             self.stats.add_stat("Environment/Episode Length", length)
@@ -164,6 +177,7 @@ class Run:
     def save(self) -> None:
         """However the run ends. Its folder is then free for another."""
         self.progress.close()
+        self.scene_stats.close()
         try:
             if not (self.plan.inference or self.published):
                 self._make_the_best()

@@ -4,8 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from steadyhand.assist.pipeline import Assist
+from steadyhand.views.assistant_report import assistant_report
 from steadyhand.views.curves import learning_curves
-from steadyhand.views.page import render
 from steadyhand.views.verdict import verdict_summary
 
 FORMAT_VERSION = 1
@@ -33,7 +33,11 @@ def summary(learner: Assist, returns: list[list[float]]) -> dict[str, Any]:
 def render_report(behavior: str, facts: dict[str, Any]) -> str:
     task, assistant, _ = facts["steps"].values()
     curves = {
-        "return while learning the task": [point for point in facts["returns"] if point[0] <= task],
-        "return while learning to help": [p for p in facts["returns"] if task < p[0] <= task + assistant],
+        "total reward while learning the game": [point for point in facts["returns"] if point[0] <= task],
+        "total reward while learning to help": [
+            p for p in facts["returns"] if task < p[0] <= task + assistant
+        ],
     }
-    return render("assist_report.html", **facts, behavior=behavior, curves=learning_curves(curves))
+    names = dict(enumerate(action["name"] for action in facts.get("actions", [])))
+    may_change = [names.get(n, f"action {n}") for n in facts["assisted_actions"]]
+    return assistant_report(behavior, "assist", facts, curves=learning_curves(curves), may_change=may_change)

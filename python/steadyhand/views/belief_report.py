@@ -14,8 +14,8 @@ from steadyhand.beliefs.online import OnlineSoftQ
 from steadyhand.scenes.gridworld import MOVES, SIDE
 from steadyhand.scenes.scene import Scene
 from steadyhand.views import belief_plots as plots
+from steadyhand.views.assistant_report import assistant_report
 from steadyhand.views.belief_trajectories import AnyLearner, trajectories
-from steadyhand.views.page import render
 from steadyhand.views.verdict import verdict_summary
 
 FORMAT_VERSION = 1
@@ -27,7 +27,7 @@ Parameters = dict[str, dict[str, float]]
 class Kind(NamedTuple):
     """What one kind of run has to show."""
 
-    template: str
+    method: str  # its macro in method_details.html
     belief: Parameters
     summary: dict[str, Any]
     page: dict[str, Any]
@@ -48,8 +48,8 @@ def present(learner: AnyLearner, sources: list[str]) -> tuple[Parameters, dict[s
         **kind.summary,
         "trial": _figures(findings.tried, learner.scene),
     }
-    common = {"behavior": learner.spec.behavior, "sources": sources, "known": learner.scene is not None}
-    page = render(kind.template, **summary, **common, **kind.page, trajectories=trajectories(learner))
+    common = {"sources": sources, "known": learner.scene is not None, "trajectories": trajectories(learner)}
+    page = assistant_report(learner.spec.behavior, kind.method, summary, **common, **kind.page)
     return kind.belief, summary, page
 
 
@@ -77,7 +77,7 @@ def _fitted(learner: InverseSoftQ) -> Kind:
         "tied": estimate.tied,
         "curves": plots.likelihood_curves(estimate),
     }
-    return Kind("belief_report.html", estimate.parameters, summary, page)
+    return Kind("belief", estimate.parameters, summary, page)
 
 
 def _grid(learner: GridSoftQ) -> Kind:
@@ -100,7 +100,7 @@ def _grid(learner: GridSoftQ) -> Kind:
         "noise": intent.noise,
     }
     summary = {"decisions": len(learner.demos), "held_out_log_likelihood": intent.held_out}
-    return Kind("belief_grid.html", belief, summary, page)
+    return Kind("grid", belief, summary, page)
 
 
 def _meaning(cell: int, move: int) -> str:
@@ -117,9 +117,7 @@ def _online(learner: OnlineSoftQ) -> Kind:
     }
     curves = {name: _posterior(learner, episodes) for name, episodes in groups.items() if episodes}
     summary = {"correct_beliefs": _figures(findings.best, learner.scene)}
-    return Kind(
-        "belief_online.html", {}, summary, {"kinds": KINDS, "sureness": curves and plots.sureness(curves)}
-    )
+    return Kind("online", {}, summary, {"kinds": KINDS, "sureness": curves and plots.sureness(curves)})
 
 
 @torch.no_grad()

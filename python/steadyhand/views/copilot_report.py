@@ -6,8 +6,8 @@ from typing import Any
 from steadyhand.assist.verdict import Verdict
 from steadyhand.copilot.learner import Copilot
 from steadyhand.copilot.live import PERSON, LiveCopilot
+from steadyhand.views.assistant_report import assistant_report
 from steadyhand.views.curves import learning_curves
-from steadyhand.views.page import render
 from steadyhand.views.verdict import verdict_summary
 
 FORMAT_VERSION = 1
@@ -52,5 +52,5 @@ def summary(learner: Copilot | LiveCopilot, returns: list[list[float]]) -> dict[
 
 
 def render_report(behavior: str, facts: dict[str, Any]) -> str:
-    curves = learning_curves({"return of ended episodes": facts["returns"]})
-    return render("copilot_report.html", **facts, behavior=behavior, curves=curves)
+    curves = learning_curves({"total reward of ended episodes": facts["returns"]})
+    return assistant_report(behavior, "copilot", facts, curves=curves)

@@ -1,4 +1,4 @@
-"""The check's verdict for summary.json and for the log. verdict.html shows the summary's part in a report."""
+"""The check's verdict for summary.json and for the log."""
 
 from typing import Any
 
@@ -16,6 +16,7 @@ def verdict_summary(verdict: Verdict) -> dict[str, Any]:
         "checks": verdict.checks,
         "candidates": [row | {"exported": n == verdict.chosen} for n, row in enumerate(verdict.candidates)],
         "check_steps": verdict.steps,
+        **verdict.evidence,
     }
 
 

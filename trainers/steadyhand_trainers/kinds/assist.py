@@ -14,6 +14,7 @@ from steadyhand_trainers.on_policy import PPOHyperparameters, ppo_settings
 class Hyperparameters(PPOHyperparameters):
     belief: Optional[str] = None
     goal_indices: List[int] = attr.ib(factory=list)
+    action_names: List[str] = attr.ib(factory=list)
     assisted_actions: Optional[List[int]] = None
     max_override: Optional[float] = None
     max_correction: Optional[float] = None

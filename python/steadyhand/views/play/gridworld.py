@@ -4,17 +4,16 @@ from itertools import product
 
 import numpy as np
 
-from steadyhand.scenes.gridworld import MOVES, SIDE
+from steadyhand.scenes.gridworld import SIDE
 from steadyhand.views.play.canvas import FLOOR, GREEN, LIGHT, Canvas
 from steadyhand.views.play.hands import Push
-from steadyhand.views.play.renderer import Control, Renderer, strongest
+from steadyhand.views.play.renderer import Renderer, strongest
 
 
 class GridworldRenderer(Renderer):
     seconds, middle, span = 0.25, ((SIDE - 1) / 2,) * 2, SIDE + 2
     task = "Walk to the green cell without leaving the grid."
     keys = "Arrows: step"
-    controls = (Control("step", MOVES),)
 
     def action(self, push: Push, x: np.ndarray) -> list[float] | None:
         return [way - 1] if (way := strongest(-push.x, -push.y)) else None

@@ -5,14 +5,13 @@ import numpy as np
 from steadyhand.scenes import navigation
 from steadyhand.views.play.canvas import BLUE, FLOOR, GREEN, LIGHT, RULE, Canvas
 from steadyhand.views.play.hands import Push
-from steadyhand.views.play.renderer import Control, Renderer, strongest
+from steadyhand.views.play.renderer import Renderer, strongest
 
 
 class NavigationRenderer(Renderer):
     seconds, middle, span = navigation.DT, (0.5, 0.5), 1.1
     task = "Bring the platform's middle onto the green spot. It coasts, and the edge is a crash."
     keys = "Arrows: push"
-    controls = (Control("push", ("none", "left", "right", "back", "forward")),)
 
     def action(self, push: Push, x: np.ndarray) -> list[float]:
         return [strongest(-push.x, -push.y)]

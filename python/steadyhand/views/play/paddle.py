@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from steadyhand.scenes import paddle
 from steadyhand.views.play.canvas import AMBER, BLUE, DIM, FLOOR, GREEN, RULE, Canvas
 from steadyhand.views.play.hands import Push
-from steadyhand.views.play.renderer import Control, Renderer
+from steadyhand.views.play.renderer import Renderer
 
 PROJECTION = np.array([(1, 0), (0, 1), (0.3, 0.35)])
 SHARE, STROKE, LEAN = 0.5, 1.0, 0.1  # of the top speed; a height; radians
@@ -28,8 +28,6 @@ class PaddleRenderer(Renderer):
     def __init__(self, scene: paddle.Paddle) -> None:
         super().__init__(scene)
         self.tilts = scene.spec.continuous > len(scene.axes)
-        names = [("right", "up", "away")[axis] for axis in scene.axes] + ["pitch", "roll"] * self.tilts
-        self.controls = tuple(map(Control, names))
         self.keys = "Arrows: move" + "\nSpace: strike" * (1 in scene.axes) + "\nI, J, K, L: lean" * self.tilts
 
     def action(self, push: Push, x: np.ndarray) -> list[float]:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pygame
 
+from steadyhand.core.action_names import Control
 from steadyhand.core.spec import CHANGED
 from steadyhand.views.play.canvas import AMBER, BLUE, DIM, FLOOR, LIGHT, RED, RULE, write
-from steadyhand.views.play.renderer import Control, Renderer
+from steadyhand.views.play.renderer import Renderer
 
 WIDTH, MARGIN, ROW, CELL = 340, 20, 28, 100
 SLIDER = pygame.Rect(MARGIN, 360, WIDTH - 2 * MARGIN, 28)
-HELP = "-, =: assistance     P: pause     Esc: quit\nA gamepad or the mouse works too."
+HELP = "Page Up, Page Down: assistance\nP: pause     Esc: quit\nA gamepad or the mouse works too."
 
 
 @dataclass

@@ -5,17 +5,15 @@ import numpy as np
 from steadyhand.scenes import quadrotor
 from steadyhand.views.play.canvas import AMBER, BLUE, DIM, FLOOR, GREEN, LIGHT, RED, RULE, Canvas, turned
 from steadyhand.views.play.hands import Push
-from steadyhand.views.play.renderer import Control, Renderer, strongest
+from steadyhand.views.play.renderer import Renderer, strongest
 
 CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
-MOVES = ("none", "forward", "back", "left", "right", "up", "down", "turn left", "turn right")
 
 
 class QuadrotorRenderer(Renderer):
     seconds, middle, span = quadrotor.DT, (0, 0), 10.2
     task = "Land gently on the green pad, with the amber object between the camera's lines."
     keys = "Arrows: move\nI, K: up, down\nJ, L: turn"
-    controls = (Control("move", MOVES),)
 
     def action(self, push: Push, x: np.ndarray) -> list[float]:
         return [strongest(push.y, -push.x, push.second_y, -push.second_x)]

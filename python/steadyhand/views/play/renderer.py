@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from importlib import import_module
-from typing import NamedTuple
 
 import numpy as np
 import pygame
@@ -16,11 +15,6 @@ PUSHED = 0.3  # of a stick's travel, past which it counts as a discrete action
 VERDICTS = {"Success": GREEN, "Crash": RED, "Missed": AMBER, "Out of time": AMBER}
 
 
-class Control(NamedTuple):
-    name: str
-    options: tuple[str, ...] = ()  # none for a continuous action
-
-
 class Renderer(ABC):
     """x is a situation: the state, then the goal."""
 
@@ -29,10 +23,9 @@ class Renderer(ABC):
     span: float
     task: str
     keys: str
-    controls: tuple[Control, ...]
 
     def __init__(self, scene: Scene) -> None:
-        self.scene = scene
+        self.scene, self.controls = scene, scene.spec.controls
 
     @abstractmethod
     def action(self, push: Push, x: np.ndarray) -> list[float] | None:

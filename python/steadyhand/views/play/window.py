@@ -17,6 +17,8 @@ REST = 0.8  # seconds for which an episode's end and the next one's start are sh
 NOTCH = 0.1
 SLIDER = panel.SLIDER.move(SIDE, 0)
 NOTCHES = {
+    (pygame.KEYDOWN, pygame.K_PAGEDOWN): -1,
+    (pygame.KEYDOWN, pygame.K_PAGEUP): 1,
     (pygame.KEYDOWN, pygame.K_MINUS): -1,
     (pygame.KEYDOWN, pygame.K_KP_MINUS): -1,
     (pygame.KEYDOWN, pygame.K_EQUALS): 1,
