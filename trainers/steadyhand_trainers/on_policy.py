@@ -42,7 +42,11 @@ def ppo_settings(trainer: TrainerSettings, checks: Checks) -> dict[str, Any]:
         | guidance_settings(trainer, checks)
         | {
             "network": NetworkSettings(
-                network.hidden_units, network.num_layers, normalize=network.normalize, **memory
+                network.hidden_units,
+                network.num_layers,
+                normalize=network.normalize,
+                vis_encode_type=network.vis_encode_type.value,
+                **memory,
             ),
             "max_steps": trainer.max_steps,
             "time_horizon": trainer.time_horizon,

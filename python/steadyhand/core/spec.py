@@ -113,11 +113,12 @@ class Spec:
 
         Such a sensor is always read whole and in order. All other columns are plain values.
         """
-        return [
+        found = (
             (sensor, slice(start := columns.index(span.start), start + sensor.size))
             for sensor, span in self.spans()
             if sensor.kind != "vector" and span.start in columns
-        ]
+        )
+        return sorted(found, key=lambda pair: pair[1].start)
 
     def pilot_columns(self) -> list[int]:
         return [i for sensor, span in self.spans() if sensor.name == PILOT for i in span]

@@ -1,10 +1,11 @@
-"""ML-Agents' network shape: dense layers, an optional LSTM, and a linear head."""
+"""ML-Agents' network shape: encoders, dense layers, an optional LSTM, and a linear head."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
+from steadyhand.nn.encoders import Encoder, Layout
 from steadyhand.nn.sequences import Batch, Sequences
 from steadyhand.nn.settings import NetworkSettings
 
@@ -15,10 +16,13 @@ FEWEST_COMPILED = 32  # rows; a few decisions at a time are not worth importing 
 class Network(nn.Module):
     """Memory is the LSTM's hidden state, then its cell state."""
 
-    def __init__(self, inputs: int, outputs: int, network: NetworkSettings, head_gain: float = 1.0) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, network: NetworkSettings, head_gain: float = 1.0, layout: Layout = ()
+    ) -> None:
         super().__init__()
         self.memory_size, self.sequence_length = network.memory_size, network.sequence_length
-        widths = [inputs] + [network.hidden_units] * network.num_layers
+        encoder = Encoder(inputs, layout, network.vis_encode_type)
+        widths = [encoder.size] + [network.hidden_units] * network.num_layers
         self.layers = nn.ModuleList(map(nn.Linear, widths, widths[1:]))
         self.lstm = nn.LSTM(widths[-1], self.memory_size // 2) if self.memory_size else None
         self.head = nn.Linear(self.memory_size // 2 or widths[-1], outputs)
@@ -29,6 +33,7 @@ class Network(nn.Module):
                 nn.init.orthogonal_(
                     weight, head_gain if "head" in name else 1.0 if "lstm" in name else 2**0.5
                 )
+        self.encoder = encoder  # only now, since it has set its own weights
         if self.lstm:
             self.lstm.get_parameter("bias_hh_l0").data.chunk(4)[1].fill_(1.0)  # remember, to begin with
 
@@ -48,6 +53,7 @@ class Network(nn.Module):
         return self.head(h), torch.cat([h, c], 1)
 
     def _hidden(self, x: Tensor) -> Tensor:
+        x = self.encoder(x)
         for layer in self.layers:
             x = layer(x).relu_()
         return x
@@ -57,7 +63,7 @@ class Network(nn.Module):
         from steadyhand.nn.dense import dense  # only now, since numba takes a while to import
 
         weights = [part for layer in self.layers for part in (layer.weight, layer.bias)]
-        head = [self.head.weight, self.head.bias]
+        x, head = self.encoder(x), [self.head.weight, self.head.bias]
         if not self.lstm:
             return dense(x, weights + head), memory
 

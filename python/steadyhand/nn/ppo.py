@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from steadyhand.core.spec import MAX_AGENTS
 from steadyhand.nn.axes import Axes
+from steadyhand.nn.encoders import Layout, normalizer
 from steadyhand.nn.network import Network
 from steadyhand.nn.normalizer import Normalizer
 from steadyhand.nn.optimizer import Adam
@@ -24,10 +25,13 @@ RETURNS_SHARE = 0.1  # of each update in the critic's units, which so follow a p
 class PolicyNetwork(nn.Module):
     """Observations to outputs along some axes. The clone is one too."""
 
-    def __init__(self, inputs: int, axes: Axes, settings: PPOSettings, normalize: bool) -> None:
+    def __init__(
+        self, inputs: int, axes: Axes, settings: PPOSettings, normalize: bool, layout: Layout = ()
+    ) -> None:
         super().__init__()
-        self.axes, self.brain = axes, Network(inputs, axes.outputs, settings.network, head_gain=0.01)
-        self.scaler = Normalizer(inputs) if normalize else nn.Identity()
+        self.axes, self.layout = axes, layout
+        self.brain = Network(inputs, axes.outputs, settings.network, head_gain=0.01, layout=layout)
+        self.scaler = normalizer(inputs, layout) if normalize else nn.Identity()
 
     def forward(self, x: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         return self.brain(self.scaler(x), memory)
@@ -56,7 +60,7 @@ class PPO:
         self.extrinsic = len(self.gammas)  # how many streams, from the first, are the task's own reward
         self.endless = torch.zeros(len(self.gammas), dtype=torch.bool)  # whose value outlasts a termination
         self.critic, self.units = (
-            Network(inputs, len(self.gammas), settings.network),
+            Network(inputs, len(self.gammas), settings.network, layout=actor.layout),
             Normalizer(len(self.gammas)),
         )
         self.actor_steps, self.critic_steps = Adam(self.actor.parameters()), Adam(self.critic.parameters())

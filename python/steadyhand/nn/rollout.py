@@ -8,6 +8,8 @@ from torch import Tensor
 from steadyhand.core.spec import MAX_AGENTS
 from steadyhand.nn.axes import Axes
 
+SPARE_ROWS = 1024  # since the last step overshoots the capacity
+
 
 class Experience(NamedTuple):
     """One row a step. Each agent's steps lie together, in order."""
@@ -43,8 +45,9 @@ class Rollout:
             1,
             1,
         ]
-        self.waiting = torch.zeros(MAX_AGENTS, sum(self.parts[:6]))
-        self.storage, self.size = torch.empty(capacity + 2 * MAX_AGENTS, sum(self.parts)), 0
+        # Rows are written before they are read. Until then they take no memory, which counts with images.
+        self.waiting = torch.empty(MAX_AGENTS, sum(self.parts[:6]))
+        self.storage, self.size = torch.empty(capacity + SPARE_ROWS, sum(self.parts)), 0
 
     def decided(self, slots: Tensor, *parts: Tensor) -> None:
         """`parts` are Experience's first six fields, each [N, ·]."""
@@ -54,18 +57,19 @@ class Rollout:
         """What came of these agents' waiting decisions.  after: [N, inputs]; rewards: [N, streams]."""
         end = self.size + len(slots)
         if end > len(self.storage):  # many scenes reported between two updates
-            self.storage = torch.cat([self.storage, torch.empty_like(self.storage)])
+            more = self.storage.new_empty(len(slots) + end // 4, self.storage.shape[1])
+            self.storage = torch.cat([self.storage, more])
         news = rewards, terminated[:, None].float(), slots[:, None].float()
         torch.cat([self.waiting.index_select(0, slots), after, *news], 1, out=self.storage[self.size : end])
         self.size = end
 
     def drain(self) -> Experience:
         rows, self.size = self.storage[: self.size], 0
-        rows = rows.index_select(0, rows[:, -1].int().argsort(stable=True))
-        x, masks, actions, outputs, firsts, memories, after, rewards, ended, slots = rows.split(self.parts, 1)
+        order = rows[:, -1].int().argsort(stable=True)
+        parts = (part.index_select(0, order) for part in rows.split(self.parts, 1))
+        x, masks, actions, outputs, firsts, memories, after, rewards, ended, slots = parts
         slots, firsts = slots[:, 0].long(), firsts[:, 0] > 0
         begins = firsts | (slots.diff(prepend=slots[:1] - 1) != 0)
-        x, masks, actions, outputs = (part.contiguous() for part in (x, masks, actions, outputs))
         return Experience(
             x, masks, actions, outputs, firsts, memories, after, rewards, ended[:, 0] > 0, slots, begins
         )

@@ -10,6 +10,7 @@ class NetworkSettings:
     memory_size: int = 0  # as in ML-Agents: the LSTM's two states together
     sequence_length: int = 64
     normalize: bool = False
+    vis_encode_type: str = "simple"
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from steadyhand.core.columns import Columns
 from steadyhand.core.demonstrations import USUAL_MOVES, Demonstrations
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Transitions
+from steadyhand.errors import InputError
 from steadyhand.nn.axes import Axes
 from steadyhand.nn.cloning import Cloning, reach_of, stretch
+from steadyhand.nn.encoders import Layout
 from steadyhand.nn.guidance import Guidance
 from steadyhand.nn.normalizer import Normalizer
 from steadyhand.nn.ppo import PPO, PolicyNetwork
@@ -22,6 +25,7 @@ from steadyhand.split.policy import SplitPolicy
 from steadyhand.split.settings import Settings
 
 MOST_HISTORY, MOST_SURVEYED = 1000, 4096
+MOST_ROLLOUT_BYTES = 4 << 30
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +36,9 @@ class SplitPPO:
     `demos` are cloned. `imitated` holds the recordings that guide PPO, by their demo_path.
     """
 
+    ppo: PPO | None
+    clone: PolicyNetwork | None
+
     def __init__(
         self,
         settings: Settings,
@@ -41,34 +48,33 @@ class SplitPPO:
         seed: int,
         imitated: Mapping[str, Demonstrations] | None = None,
     ) -> None:
+        _require_room(settings, len(columns), spec.action_size)
         torch.manual_seed(seed)
         self.settings, self.spec, self.columns, self.demos = settings, spec, columns, demos
-        self.picks, memory_size = torch.tensor(columns), settings.network.memory_size
-        own = [axis for axis in range(spec.action_size) if axis not in settings.cloned_actions]
-        axes = Axes(spec, own, settings.initial_log_std)
-        self.ppo = (
-            PPO(
-                PolicyNetwork(len(columns), axes, settings, settings.network.normalize),
-                len(columns),
-                settings,
-                (settings.gamma, *settings.signal_gammas),
-            )
-            if own
-            else None
-        )
+        self.pick, memory_size, self.imitated = Columns(columns), settings.network.memory_size, imitated or {}
         self.left = [axis for axis in settings.cloned_actions if demos and axis in demos.unusable]
-        cloned = [axis for axis in settings.cloned_actions if axis not in self.left]
-        self.clone = (
-            PolicyNetwork(len(columns), Axes(spec, cloned), settings, True) if demos and cloned else None
-        )
-        self.guidance = self._guide(self.ppo, imitated or {}) if self.ppo else None
-        self.rollout = Rollout(settings.buffer_size, len(columns), sum(spec.branches), axes, memory_size)
+        own = [axis for axis in range(spec.action_size) if axis not in settings.cloned_actions]
+        self.axes = Axes(spec, own, settings.initial_log_std)
+        self._build(spec.structured(columns))
+        self.rollout = Rollout(settings.buffer_size, len(columns), sum(spec.branches), self.axes, memory_size)
         self.memory, self.clone_memory = torch.zeros(2, MAX_AGENTS, memory_size)
         self.scores: list[dict[str, float]] = []  # of the clone's axes, once it has been trained
         self.history: list[list[float]] = []  # step, then steps, reward and terminations since the last row
         self.seen = demos.sample(MOST_SURVEYED) if demos else torch.zeros(1, len(columns))  # real, if any
         self.step, self.finished = 0, False
         self.phase = Phase(f"Learning the {'other ' * bool(self.clone)}actions from rewards")
+
+    def _build(self, layout: Layout) -> None:
+        """The networks, with an encoder for each sensor in `layout`."""
+        settings, inputs = self.settings, len(self.columns)
+        self.encoded = [[place.start, *sensor.shape] for sensor, place in layout]
+        self.ppo, self.clone = None, None
+        if self.axes.indices:
+            actor = PolicyNetwork(inputs, self.axes, settings, settings.network.normalize, layout)
+            self.ppo = PPO(actor, inputs, settings, (settings.gamma, *settings.signal_gammas))
+        if self.demos and (cloned := [axis for axis in settings.cloned_actions if axis not in self.left]):
+            self.clone = PolicyNetwork(inputs, Axes(self.spec, cloned), settings, True, layout)
+        self.guidance = self._guide(self.ppo, self.imitated) if self.ppo else None
 
     def _guide(self, ppo: PPO, imitated: Mapping[str, Demonstrations]) -> Guidance:
         """The recordings tell how far the axes go, and how to normalize until the scene has been seen."""
@@ -90,7 +96,7 @@ class SplitPPO:
     @torch.no_grad()
     def act(self, decisions: Decisions) -> Tensor:
         slots, masks, first = decisions.slots, decisions.masks, decisions.steps[:, None] == 0
-        x, self.step = decisions.observations.index_select(1, self.picks), self.step + len(slots)
+        x, self.step = self.pick(decisions.observations), self.step + len(slots)
         parts = []
         if self.ppo and self.guidance:
             if self.guidance.cold:
@@ -111,7 +117,7 @@ class SplitPPO:
 
     def observe(self, transitions: Transitions) -> None:
         if self.ppo and not self.finished:
-            after = transitions.after.index_select(1, self.picks)
+            after = self.pick(transitions.after)
             self.rollout.add(transitions.slots, after, transitions.rewards[:, None], transitions.terminated)
 
     def learn(self) -> dict[str, float]:
@@ -148,6 +154,7 @@ class SplitPPO:
         clone = self.cloned()
         return {
             "step": self.step,
+            "encoded": self.encoded,
             **(self.guidance.state() if self.guidance else {"ppo": {}}),
             "reach": {name: reach_of(actor.axes) for name, actor in self._actors().items()},
             "clone": clone.state_dict() if clone else {},
@@ -157,6 +164,14 @@ class SplitPPO:
 
     def load(self, state: dict[str, Any], whole: bool) -> None:
         """Unless `whole`, only PPO's part: the run starts at step 0 and clones its own recordings."""
+        if self.encoded and not state.get("encoded"):
+            log.info("The checkpoint reads every sensor as a flat list, so this run does too.")
+            self._build(())
+        elif state.get("encoded", []) != self.encoded:
+            raise InputError(
+                f"The checkpoint has other image or buffer sensors than {self.spec.behavior}, which has "
+                f"{self.spec.describe_sensors()}. Change them back, or train afresh."
+            )
         if self.guidance:
             self.guidance.load(state)
         for name, actor in self._actors().items():
@@ -166,6 +181,15 @@ class SplitPPO:
             self.step, self.scores, self.history = state["step"], state["scores"], state["history"]
             if self.clone and self.scores:
                 self.clone.load_state_dict(state["clone"])
+
+
+def _require_room(settings: Settings, inputs: int, actions: int) -> None:
+    row_bytes = 4 * (2 * inputs + settings.network.memory_size + actions)
+    if settings.buffer_size * row_bytes > MOST_ROLLOUT_BYTES:
+        raise InputError(
+            f"buffer_size is {settings.buffer_size}, which with {inputs} observed values would take over "
+            f"{MOST_ROLLOUT_BYTES >> 30} GB. Use at most {MOST_ROLLOUT_BYTES // row_bytes}."
+        )
 
 
 def _recall(memory: Tensor, slots: Tensor, first: Tensor) -> Tensor:

@@ -12,11 +12,12 @@ from steadyhand.assist.pipeline import Assist
 from steadyhand.assist.settings import Settings
 from steadyhand.assist.wide import WideAssist
 from steadyhand.bridge.demonstrations import as_demonstrations
-from steadyhand.core.demonstrations import USUAL_MOVES
+from steadyhand.core.demonstrations import USUAL_MOVES, Demonstrations
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
 from steadyhand.training.assistants import AssistantJob
+from steadyhand.training.encoded_assist import EncodedAssist, Imitated
 from steadyhand.training.job import REPORT, SUMMARY, Plan, Results, as_json, made_up_observations
 from steadyhand.training.pilots import believer
 from steadyhand.views.assist_report import render_report, summary
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 class Training(AssistantJob):
-    learner: Assist
+    learner: Assist | EncodedAssist
     shared_settings = ()
     returns_show_progress = False  # they are those of players who are meant to do badly
 
@@ -45,6 +46,21 @@ class Training(AssistantJob):
         }
         recorded = [some for some in (demos, *imitated.values()) if some]
         settings = self._without_branches({axis for some in recorded for axis in some.unusable})
+        if all(sensor.kind == "vector" for sensor in spec.sensors):
+            self.learner = self.assist = self._build(settings, spec, demos, imitated)
+        elif settings.belief:
+            raise InputError(
+                f"belief cannot be used with image or buffer sensors, and {spec.behavior} has "
+                f"{spec.describe_sensors()}. Remove it, and name the recordings in demo_path."
+            )
+        else:
+            self.learner = EncodedAssist(settings, spec, demos, imitated, plan.seed, self._build)
+            self.assist = self.learner.assist
+
+    def _build(
+        self, settings: Settings, spec: Spec, demos: Demonstrations | None, imitated: Imitated
+    ) -> Assist:
+        recorded, seed = [some for some in (demos, *imitated.values()) if some], self.plan.seed
         person = believer(Path(settings.belief), settings, spec) if settings.belief else None
         reaches = [some.reach(range(spec.continuous), USUAL_MOVES) for some in recorded]
         if any((reach > 1).any() for reach in reaches):
@@ -52,9 +68,8 @@ class Training(AssistantJob):
             log.info(
                 "The recorded sticks reach %s.", ", ".join(f"±{r:.3g}" for r in reach[: spec.continuous])
             )
-            self.learner = WideAssist(settings, spec, demos, person, plan.seed, imitated, reach)
-        else:
-            self.learner = Assist(settings, spec, demos, person, plan.seed, imitated)
+            return WideAssist(settings, spec, demos, person, seed, imitated, reach)
+        return Assist(settings, spec, demos, person, seed, imitated)
 
     def _without_branches(self, unusable: set[int]) -> Settings:
         """Branches that were recorded out of range pass through, as if left out of `assisted_actions`."""
@@ -74,10 +89,12 @@ class Training(AssistantJob):
 
     def identity(self) -> dict[str, Any]:
         network = asdict(self.plan.settings.network)
-        wide = {"recorded input beyond ±1": isinstance(self.learner, WideAssist) or None}
+        wide = {"recorded input beyond ±1": isinstance(self.assist, WideAssist) or None}
+        encoders = self.learner.describe() if isinstance(self.learner, EncodedAssist) else None
         return (
             super().identity()
             | wide
+            | {"encoders": encoders}
             | {key: network[key] for key in ("hidden_units", "num_layers", "memory_size")}
         )
 
@@ -88,12 +105,16 @@ class Training(AssistantJob):
         return self.learner.assistant()
 
     def observations(self) -> np.ndarray:
-        return made_up_observations(self.spec, self.learner.columns, self.learner.players.scaler)
+        usual = (
+            self.learner.usual() if isinstance(self.learner, EncodedAssist) else self.assist.players.scaler
+        )
+        return made_up_observations(self.spec, self.learner.columns, usual)
 
     def interrupt(self) -> bool:
-        return self.learner.checked
+        return self.assist.checked
 
     def results(self) -> Results:
-        facts, verdict = summary(self.learner, self.curve), self.learner.verdict
+        facts, verdict = summary(self.assist, self.curve), self.assist.verdict
+        facts["steps"]["task"] += self.learner.step - self.assist.step  # those of learning to see
         files = {SUMMARY: as_json(facts), REPORT: render_report(self.spec.behavior, facts).encode()}
         return Results(files, {}, verdict_text(verdict), not verdict.assists)

@@ -15,8 +15,6 @@ from steadyhand.split.learner import SplitPPO
 from steadyhand.training.job import REPORT, SUMMARY, Job, Plan, Results, as_json, stretches
 from steadyhand.views.split_report import render_report, summary
 
-MOST_ROLLOUT_BYTES = 4 << 30
-
 
 class Training(Job):
     learner: SplitPPO
@@ -33,13 +31,6 @@ class Training(Job):
         columns = spec.state_columns() if assists else spec.situation_columns()
         if assists or not columns:
             spec.require_state(self.source)
-        row_bytes = 4 * (2 * len(columns) + settings.network.memory_size + spec.action_size)
-        if settings.buffer_size * row_bytes > MOST_ROLLOUT_BYTES:
-            raise InputError(
-                f"buffer_size is {settings.buffer_size}, which with {len(columns)} observed values "
-                f"would take over {MOST_ROLLOUT_BYTES >> 30} GB. "
-                f"Use at most {MOST_ROLLOUT_BYTES // row_bytes}."
-            )
 
         def prepared(recordings: list[Recording]) -> Demonstrations:
             return as_demonstrations(recordings, spec).to(plan.device).narrowed(len(columns))
@@ -67,7 +58,8 @@ class Training(Job):
         }
 
     def identity(self) -> dict[str, Any]:
-        return {k: v for k, v in asdict(self.plan.settings.network).items() if k != "sequence_length"}
+        free = ["sequence_length"] + ["vis_encode_type"] * (not self.spec.has_images)
+        return {k: v for k, v in asdict(self.plan.settings.network).items() if k not in free}
 
     def load(self, state: dict[str, Any]) -> None:
         whole = self.plan.resume or self.plan.inference
