@@ -13,13 +13,13 @@ from steadyhand.beliefs.choice import Candidate
 from steadyhand.beliefs.learned_dynamics import LearnedDynamics
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.export import ExportError, export
-from steadyhand.copilot.mind import Mind
-from steadyhand.copilot.settings import Settings
+from steadyhand.copilot.policy import CopilotPolicy
 from steadyhand.core.controls import possible_swaps
 from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Sensor, Spec
 from steadyhand.errors import InputError
+from steadyhand.nn.settings import NetworkSettings
 from steadyhand.planning.dynamics import KnownDynamics
 from steadyhand.planning.soft_value import SoftValue
 from steadyhand.scenes import find_scene
@@ -63,11 +63,11 @@ def exported(request):
         online = OnlineTransfer(SoftValue(dynamics), PlayerModel(dynamics), 0.3)
         assistant = Assistant(assistant.columns, dynamics.options, online)
     if transfer == "copilot":
-        mind = Mind(len(state), max(1, len(goal)), dynamics.options, Settings())
-        mind.infer_by("lstm")
-        mind.cast[0], mind.alphas[0] = 1, 0.3
-        mind.stakes.fill_(0.01)
-        assistant = Assistant(assistant.columns, dynamics.options, mind)
+        policy = CopilotPolicy(len(state), len(goal), dynamics.options, NetworkSettings())
+        policy.infer_by("lstm")
+        policy.prior[0], policy.alphas[0] = 1, 0.3
+        policy.stakes.fill_(0.01)
+        assistant = Assistant(assistant.columns, dynamics.options, policy)
     model = Model(export(assistant, spec, observations(spec).reshape(10, 20, -1)), "it")
 
     def run(seen, masks=None, memory=0.0):

@@ -6,9 +6,9 @@ from helpers import MIXED
 
 from steadyhand.assist.goals import Goals
 from steadyhand.copilot.inference import KINDS
-from steadyhand.copilot.journal import Entry, Journal
 from steadyhand.copilot.learner import Copilot
-from steadyhand.copilot.mind import Mind
+from steadyhand.copilot.policy import CopilotPolicy
+from steadyhand.copilot.replay import Entry, EpisodeReplay
 from steadyhand.copilot.settings import Settings
 from steadyhand.copilot.strengths import Strengths
 from steadyhand.core.discretized import DiscretizedActions
@@ -45,27 +45,27 @@ def test_scattered_or_tangled_goals_are_not_listed():
     assert not surveyed(torch.ones(600, 2), lambda a, p: (a - 3 * p).sin()).count
 
 
-def test_stretches_follow_one_agent_and_stop_with_its_episode_as_the_ring_turns():
-    journal, slots = Journal(50, [2] + [0] * 7 + [1, 0]), torch.tensor([5, 2, 9])
+def test_sequences_follow_one_agent_and_stop_with_its_episode_as_the_ring_turns():
+    replay, slots = EpisodeReplay(50, [2] + [0] * 7 + [1, 0]), torch.tensor([5, 2, 9])
     for step in range(41):
         x, empty = torch.stack([slots, torch.full((3,), step)], 1).float(), torch.zeros(3, 0)
-        journal.decided(slots, Entry(x, *[empty] * 7, torch.full((3, 1), step % 7 == 0), empty))
-        journal.rewarded(slots, x.sum(1), torch.full((3,), step % 7 == 6))
-    copy = Journal(500, journal.widths)
-    copy.extend(journal.stretches(100, 5))
-    for rows in (journal.unpack(journal.stretches(200, 5)), copy.unpack(copy.stretches(200, 5))):
+        replay.decided(slots, Entry(x, *[empty] * 7, torch.full((3, 1), step % 7 == 0), empty))
+        replay.rewarded(slots, x.sum(1), torch.full((3,), step % 7 == 6))
+    copy = EpisodeReplay(500, replay.widths)
+    copy.extend(replay.sequences(100, 5))
+    for rows in (replay.unpack(replay.sequences(200, 5)), copy.unpack(copy.sequences(200, 5))):
         x, inside = rows.entry.x, ~rows.begins[1:]
         assert inside.sum() > 100 and (x.diff(dim=0)[inside] == torch.tensor([0, 1])).all()
         assert not rows.terminated[:-1][inside].any() and (rows.rewards == x.sum(1)).all()
 
 
 def test_a_candidate_is_exported_at_the_tolerances_at_which_it_was_tried():
-    mind = Mind(3, 1, DiscretizedActions(0, (3,)), Settings())
+    policy = CopilotPolicy(3, 1, DiscretizedActions(0, (3,)), Settings().network)
     strengths, kinds = Strengths(torch.linspace(0, 1, KINDS), (0.5, 0.1)), torch.eye(KINDS)
-    for chosen, arm in enumerate(strengths.arms(mind, list(range(6)))):
+    for chosen, arm in enumerate(strengths.arms(policy, list(range(6)))):
         tried = arm.policy.transfer.alpha(kinds, torch.tensor(arm.assistance))
-        mind.alphas.copy_(strengths.tolerances(chosen))
-        torch.testing.assert_close(mind.alpha(kinds, torch.tensor(0.5)), tried)
+        policy.alphas.copy_(strengths.tolerances(chosen))
+        torch.testing.assert_close(policy.alpha(kinds, torch.tensor(0.5)), tried)
         assert tried[0] == pytest.approx((0.5, 0.1)[chosen]) and tried[-1] == 1
     assert (strengths.tolerances(None) == 1).all()
 
@@ -74,13 +74,14 @@ def test_a_candidate_is_exported_at_the_tolerances_at_which_it_was_tried():
 def test_a_bundled_scenes_people_fly_only_while_its_physics_are_unchanged(gravity):
     scene, settings = find_scene("lander"), Settings()
     pilots, simulation = Pilots(settings, scene.spec, 0), Simulation(scene, 16)
-    learner, learned = Copilot(settings, scene.spec, pilots, None, 0), Counter()
+    learner = Copilot(settings, scene.spec, pilots, None, 0)
     simulation.configure("gravity", gravity)
     simulation.begin(0)
-    while not pilots.bundled.settled:
+    for _ in range(20):
         simulation.play(learner)
-    people, bundled = pilots(learned), gravity == 1
-    assert (people["expert"] is not learned, "sensor" in people, bool(learner.guide)) == (bundled,) * 3
+        learner.learn()
+    people, bundled = pilots(learner.bundled.scene, learned := Counter()), gravity == 1
+    assert (people["expert"] is not learned, "sensor" in people, not learner.task.step) == (bundled,) * 3
 
 
 class Counter(Person):

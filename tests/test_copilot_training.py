@@ -10,15 +10,17 @@ from toy import Puck, Slider, Steered, arrivals, slide
 
 from steadyhand.assist.trial import Arm
 from steadyhand.bridge.contract import Model
+from steadyhand.bridge.demonstrations import as_demonstrations, as_recording
 from steadyhand.bridge.export import export
 from steadyhand.bridge.player import serve
 from steadyhand.bridge.wire import free_port
 from steadyhand.copilot.learner import Copilot
 from steadyhand.copilot.live import MOST_ALPHA, PERSON, LiveCopilot
 from steadyhand.copilot.settings import Settings
-from steadyhand.core.stream import Transitions, play_out
+from steadyhand.core.stream import Stream, Transitions
 from steadyhand.errors import InputError
 from steadyhand.people.flawed import Flawed
+from steadyhand.people.learned import LearnedPlayer
 from steadyhand.people.person import Idle
 from steadyhand.training.evaluation import Exported
 from steadyhand.training.pilots import Pilots
@@ -124,7 +126,7 @@ def test_live_episodes_are_saved_as_they_end_and_exported_only_once_checked(run,
     checkpoint, output, vector_env = sit(tmp_path, run / "Puck" / "checkpoint.pt")
     assert "has not been checked" in output and vector_env.saved and vector_env.overridden
     state = torch.load(checkpoint, weights_only=True)["state"]
-    assert len(state["person"]) == state["step"] and state["mind"]["weights"]["cast"][PERSON] > 0
+    assert len(state["person"]) == state["step"] and state["mind"]["weights"]["prior"][PERSON] > 0
     model = checkpoint.parents[1] / "Puck.onnx"
 
     def score(path):
@@ -150,9 +152,60 @@ def test_live_does_not_switch_on_a_copilot_that_failed(run, tmp_path):
 def test_a_live_time_out_is_no_success_whatever_its_last_reward():
     learner, seen = LiveCopilot(Settings((2,)), SPEC, 0), torch.zeros(2, 7)
     ended = torch.tensor([True, False])
-    learner.observe(Transitions(torch.arange(2), seen, seen[:, :2], torch.ones(2), seen, ended, ~ended))
+    learner.record(Transitions(torch.arange(2), seen, seen[:, :2], torch.ones(2), seen, ended, ~ended))
     assert [episode["success"] for episode in summary_of(learner, [])["episodes"]] == [True, False]
-    assert learner.mind.alphas[PERSON] < MOST_ALPHA
+    assert learner.policy.alphas[PERSON] < MOST_ALPHA
+
+
+def train_until_the_check(learner, scene):
+    stream, steps = Stream(SPEC, learner), scene.reset(0)
+    while not learner.check:
+        steps = scene.step(stream.step(steps))
+        learner.learn()
+
+
+def at_full_strength(learner):
+    learner.policy.alphas.zero_()
+    return assisted(Model(export(learner.assistant(), SPEC, np.ones((4, 8, 7), np.float32)), "the export"))
+
+
+def test_a_goal_that_is_observed_as_an_offset_is_listed_and_served():
+    class Offset(Puck):
+        def _reports(self, *arguments):
+            steps = super()._reports(*arguments)
+            steps.observations[:, 2] -= steps.observations[:, 0]
+            return steps
+
+    class Chaser(Slider):
+        def decide(self, x, mask, generator):
+            return super().decide(x + x[:, :1] * torch.tensor([0, 0, 1]), mask, generator)
+
+    settings = Settings((2,), 70_000, 40, 128, hidden_units=64, pilots=("noisy:p=0.75",))
+    learner = Copilot(settings, SPEC, Pilots(settings, SPEC, 0), None, seed=0)
+    train_until_the_check(learner, Offset(256))
+    goals = learner.policy.goals
+    assert learner.policy.inference.name == "bayes" and goals.drift[0, 0] == pytest.approx(-1, abs=1e-3)
+    assert sorted(goals.listed[:, 0].tolist()) == pytest.approx([-0.5, 0.5], abs=1e-3)
+    clumsy, arm = Flawed(Chaser(), SPEC, noise=0.75), at_full_strength(learner)
+    alone, helped, idle = (
+        slide(who, each, 300, vector_env=Offset()).mean
+        for who, each in ((clumsy, None), (clumsy, arm), (Idle(2), arm))
+    )
+    assert helped > max(alone, idle) + 0.2
+
+
+def test_recordings_guide_the_first_stage():
+    def arrivals_after_two_rollouts(demos):
+        learner = Copilot(Settings((2,), 100_000), SPEC, Pilots(Settings(), SPEC, 0), demos, seed=0)
+        stream, steps = Stream(SPEC, learner.task), (scene := Puck(256)).reset(0)
+        while learner.task.step < 2500:
+            steps = scene.step(stream.step(steps))
+            learner.task.learn()
+        return arrivals(slide(LearnedPlayer(learner.task.players)))
+
+    recording = as_recording(slide(Slider(), episodes=40, pilot=False).shown, Puck(pilot=False).spec)
+    assert arrivals_after_two_rollouts(as_demonstrations([recording], SPEC, (2,))) > 0.8
+    assert arrivals_after_two_rollouts(None) < 0.5
 
 
 def test_an_lstm_reads_goals_that_cannot_be_listed():
@@ -161,11 +214,10 @@ def test_an_lstm_reads_goals_that_cannot_be_listed():
             return np.c_[self.rng.uniform(-1, 1, (n, 2)), self.rng.uniform(-0.9, 0.9, n)].astype(np.float32)
 
     settings = Settings((2,), 100_000, 50, 128, hidden_units=32, pilots=("noisy:p=0.5",))
-    learner = Copilot(settings, SPEC, Pilots(settings, SPEC, 0), Slider(), seed=0)
-    play_out(Scattered(256), learner, 0, learner.learn)
-    assert learner.mind.inference.name == "lstm"
-    learner.mind.alphas.zero_()
-    arm = assisted(Model(export(learner.assistant(), SPEC, np.ones((4, 8, 7), np.float32)), "the export"))
+    learner = Copilot(settings, SPEC, Pilots(settings, SPEC, 0), None, seed=0)
+    train_until_the_check(learner, Scattered(256))
+    assert learner.policy.inference.name == "lstm"
+    arm = at_full_strength(learner)
     steered, idle = (
         slide(who, arm, 200, vector_env=Scattered()).mean
         for who in (Flawed(Slider(), SPEC, noise=0.5), Idle(2))

@@ -1,14 +1,52 @@
 """A run as a sequence of stages, each of which steers the live scene in turn."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
+from steadyhand.assist.check import Check
+from steadyhand.assist.settings import Settings
+from steadyhand.assist.task import TaskLearner
+from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.spec import Spec
 from steadyhand.core.stream import Actor, Decisions, Transitions
+from steadyhand.nn.settings import CloningSettings, ValueSettings
+from steadyhand.people.learned import PlayerPolicy
+from steadyhand.progress import Phase
+
+CLONING_STRENGTH, CLONING_SHARE = 0.5, 0.25  # of PPO's learning rate; of the stage
+
+
+def task_learner(spec: Spec, settings: ValueSettings, guide: Demonstrations | None = None) -> TaskLearner:
+    """The first stage of `assist`, with its share of max_steps, for a trainer that has no PPO settings.
+
+    It begins by copying the `guide`, which shows a way to finish where clumsy attempts are punished.
+    """
+    ppo = Settings(settings.network, max_steps=settings.max_steps, gamma=settings.gamma).for_task()
+    if guide:
+        cloning = CloningSettings("guide", CLONING_STRENGTH, max(1, round(CLONING_SHARE * ppo.max_steps)))
+        ppo = replace(ppo, behavioral_cloning=cloning)
+    state, goal = spec.state_columns(settings.goal_indices), spec.goal_columns(settings.goal_indices)
+    return TaskLearner(PlayerPolicy(spec, state, goal, ppo), ppo, {"guide": guide} if guide else None)
+
+
+@dataclass
+class Stage:
+    """A stage that is made of a learner's own methods. It steers by `act` until `until()` is true."""
+
+    phase: Phase
+    act: Callable[[Decisions], Tensor]
+    observe: Callable[[Transitions], None]
+    learn: Callable[[], dict[str, float]]
+    until: Callable[[], bool]
+
+    @property
+    def finished(self) -> bool:
+        return self.until()
 
 
 class Pipeline(ABC):
@@ -29,6 +67,15 @@ class Pipeline(ABC):
 
         The generator first runs at the first decision, so after a checkpoint has been loaded.
         """
+
+    @property
+    def phase(self) -> Phase | None:
+        return getattr(self.stage, "phase", None)
+
+    @property
+    def check(self) -> Check | None:
+        """The check, from when it begins to steer."""
+        return self.stage if isinstance(self.stage, Check) else None
 
     def act(self, decisions: Decisions) -> Tensor:
         if not self.stage:

@@ -2,11 +2,15 @@
 
 import logging
 
+from torch import Tensor
+
 from steadyhand.core.spec import Spec
-from steadyhand.core.stream import Transitions
+from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.errors import InputError
 from steadyhand.nn.replay import ReplayBuffer
+from steadyhand.people.flawed import random_actions
 from steadyhand.planning.dynamics import KnownDynamics, TransitionBatch
+from steadyhand.progress import Phase
 from steadyhand.scenes import bundled_scene
 from steadyhand.scenes.scene import GoalScene
 
@@ -16,27 +20,30 @@ log = logging.getLogger(__name__)
 
 
 class BundledScene:
-    """Watches a run's first steps. Once it is `settled`, `scene` is None unless they obeyed its rules."""
+    """Plays or watches a run's first steps. Once `finished`, `scene` is None unless they obeyed its rules."""
+
+    phase = Phase("Comparing the scene with the bundled one")
 
     def __init__(self, spec: Spec, goal_indices: tuple[int, ...]) -> None:
         scene = None if goal_indices else bundled_scene(spec)
-        self.scene = scene if isinstance(scene, GoalScene) else None
-        self.dynamics = KnownDynamics(self.scene) if self.scene else None
-        self.columns, self.steps = spec.situation_columns(), ReplayBuffer(EVIDENCE)
+        self.spec, self.scene = spec, scene if isinstance(scene, GoalScene) else None
+        self.steps = ReplayBuffer(EVIDENCE)
 
     @property
-    def settled(self) -> bool:
+    def finished(self) -> bool:
         return not self.scene or len(self.steps) >= EVIDENCE
 
+    def act(self, decisions: Decisions) -> Tensor:
+        return random_actions(self.spec, decisions.masks, None)
+
     def observe(self, transitions: Transitions) -> None:
-        if self.settled:
+        if not self.scene or self.finished:
             return
-        assert self.scene and self.dynamics
         whole = ~(transitions.terminated | transitions.truncated)  # An episode may end between two decisions.
-        self.steps.add(TransitionBatch.of(transitions, self.columns).rows(whole))
+        self.steps.add(TransitionBatch.of(transitions, self.spec.situation_columns()).rows(whole))
         try:
-            if self.settled:
-                self.dynamics.require_same_moves(TransitionBatch(*self.steps.all()))
+            if self.finished:
+                KnownDynamics(self.scene).require_same_moves(TransitionBatch(*self.steps.all()))
         except InputError:
             log.info(
                 "The scene does not move as the bundled %s does, so it counts as your own.", self.scene.name

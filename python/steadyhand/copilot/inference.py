@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from steadyhand.assist.goals import Goals
-from steadyhand.copilot.journal import Rows
+from steadyhand.assist.bayes import ChoiceModel, bayes_filter
+from steadyhand.assist.goals import Goals, with_each_goal
+from steadyhand.copilot.replay import Rows
 from steadyhand.copilot.settings import MOST_PILOTS
 from steadyhand.core.discretized import NEVER, DiscretizedActions
-from steadyhand.nn.mlp import mlp
 from steadyhand.nn.network import Network
 from steadyhand.nn.normalizer import Normalizer
 from steadyhand.nn.sequences import Sequences
@@ -23,21 +23,22 @@ class Inference(nn.Module):
     """`none`: the copilot has the input of the moment, and knows of goals only what is usual."""
 
     name, memory_size = "none", 0
-    stretches, length = 0, 1  # of an update's batch
+    batch_size, length = 0, 1  # the number of sequences in an update's batch, and their length
+    replayed_memory = 0  # how much of the memory an update needs from the replay buffer
 
     def __init__(self, goals: Goals, scaler: Normalizer, options: DiscretizedActions) -> None:
         super().__init__()
         self.shared, self.options = (goals, scaler), options  # in a tuple, so that they are saved only once
 
     def forward(
-        self, state: Tensor, pressed: Tensor, memory: Tensor, cast: Tensor
+        self, state: Tensor, pressed: Tensor, memory: Tensor, prior: Tensor
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The anchor's mean, its spread as a share of the usual one, each kind's chance, and the next memory.
 
-        state: [N, S]; pressed: one-hot [N, G·K]; memory: zeros at first; cast: the kinds' chances beforehand.
+        state: [N, S]; pressed: one-hot [N, G·K]; memory: zeros at first; prior: each kind's, [kinds].
         """
         goals, zero = self.shared[0], 0.0 * pressed[:, :1]
-        return goals.middle + zero, torch.ones_like(goals.spread) + zero, cast + zero, memory
+        return goals.middle + zero, torch.ones_like(goals.spread) + zero, prior + zero, memory
 
     def loss(self, rows: Rows) -> Tensor:
         raise NotImplementedError
@@ -52,41 +53,33 @@ class Bayes(Inference):
     Memory holds that posterior, then the last input.
     """
 
-    name, stretches = "bayes", 512
+    name, batch_size = "bayes", 512
 
     def __init__(self, goals: Goals, scaler: Normalizer, options: DiscretizedActions) -> None:
         super().__init__(goals, scaler, options)
         self.count, self.inputs = int(goals.count), options.valid.numel()
-        self.pilots = mlp(len(scaler.mean) + self.inputs, 64, 3, KINDS * self.inputs)
+        self.pilots = ChoiceModel([len(scaler.mean) + self.inputs, 64, 64, 64], KINDS, options)
         self.memory_size = self.count * KINDS + self.inputs
 
     def _logits(self, x: Tensor, last: Tensor) -> Tensor:
         """[N, D], [N, G·K] -> [N, kinds, G, K]."""
-        logits = self.pilots(torch.cat([self.shared[1](x), last], 1))
-        logits = logits.reshape(-1, KINDS, self.options.groups, self.options.width)
-        return logits if self.options.valid.all() else torch.where(self.options.valid, logits, NEVER)
+        return self.pilots(torch.cat([self.shared[1](x), last], 1))
 
     def forward(
-        self, state: Tensor, pressed: Tensor, memory: Tensor, cast: Tensor
+        self, state: Tensor, pressed: Tensor, memory: Tensor, prior: Tensor
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         goals, count, options = self.shared[0], self.count, self.options
         known, last = memory.split([count * KINDS, self.inputs], 1)
-        x = torch.cat([state, state @ goals.drift], 1)[:, None] + nn.functional.pad(
-            goals.listed, (goals.state_size, 0)
-        )
+        x = with_each_goal(state, goals.listed, goals.drift)
         logits = self._logits(x.flatten(0, 1), (last[:, None] + torch.zeros(count, 1)).flatten(0, 1))
-        odds = (
-            (logits - logits.amax(-1, keepdim=True))
-            .exp()
-            .reshape(-1, count * KINDS, options.groups, options.width)
-        )
-        chances = (odds * pressed.reshape(-1, 1, options.groups, options.width)).sum(-1) / odds.sum(-1)
-        likelihood = (chances + LAPSE / options.width).log().sum(-1).softmax(-1).reshape(-1, count, KINDS)
-
+        odds = (logits - logits.amax(-1, keepdim=True)).exp()  # faster than softmax along a short dimension
+        chances = (odds / odds.sum(-1, keepdim=True)).reshape(-1, count * KINDS, *options.valid.shape)
         known = known.reshape(-1, count, KINDS)
-        afresh = CHANGE_OF_MIND * known.sum(1, keepdim=True) + CHANGE_OF_PILOT * cast
-        joint = (known + afresh / count) * (likelihood + 1e-20)
-        joint = joint / joint.sum((1, 2), keepdim=True)
+        known = known + (CHANGE_OF_MIND * known.sum(1, keepdim=True) + CHANGE_OF_PILOT * prior) / count
+        one_hot = pressed.reshape(-1, *options.valid.shape)
+        joint = bayes_filter(known.flatten(1), chances, one_hot, LAPSE / options.width).reshape(
+            -1, count, KINDS
+        )
         weights, scaled = joint.sum(2), (goals.listed - goals.middle) / goals.spread
         mean = weights @ scaled
         spread = (weights @ (scaled * scaled) - mean * mean).clamp(min=0).sqrt()
@@ -111,8 +104,8 @@ class Bayes(Inference):
 class Recurrent(Inference):
     """An LSTM over states and inputs, taught the anchor, as a normal distribution, and the kind."""
 
-    name, memory_size = "lstm", LSTM.memory_size
-    stretches, length = 24, LSTM.sequence_length
+    name, memory_size, replayed_memory = "lstm", LSTM.memory_size, LSTM.memory_size
+    batch_size, length = 24, LSTM.sequence_length
 
     def __init__(self, goals: Goals, scaler: Normalizer, options: DiscretizedActions) -> None:
         super().__init__(goals, scaler, options)
@@ -126,26 +119,26 @@ class Recurrent(Inference):
         )
 
     def forward(
-        self, state: Tensor, pressed: Tensor, memory: Tensor, cast: Tensor
+        self, state: Tensor, pressed: Tensor, memory: Tensor, prior: Tensor
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         goals = self.shared[0]
         out, memory = self.brain(self._seen(state, pressed), memory)
-        mean, doubt, kinds = out.split(self.parts, 1)
-        kinds = torch.where(cast > 0, kinds, NEVER).softmax(1)
-        return goals.middle + mean * goals.spread, _spread(doubt), kinds, memory
+        mean, raw_spread, kinds = out.split(self.parts, 1)
+        kinds = torch.where(prior > 0, kinds, NEVER).softmax(1)
+        return goals.middle + mean * goals.spread, _spread(raw_spread), kinds, memory
 
     def loss(self, rows: Rows) -> Tensor:
         goals, entry, sequences = self.shared[0], rows.entry, Sequences(rows.begins, self.length)
         batch = sequences.batch(torch.arange(len(sequences.firsts)))
         seen = self._seen(entry.x[:, : goals.state_size], entry.pressed)
-        mean, doubt, kinds = self.brain.on(batch, seen, entry.memory).split(self.parts, 1)
+        mean, raw_spread, kinds = self.brain.on(batch, seen, entry.memory).split(self.parts, 1)
         miss, spread = (
             (goals.anchor(entry.x[batch.rows]) - goals.middle) / goals.spread - mean,
-            _spread(doubt),
+            _spread(raw_spread),
         )
         # Weighing by the spread keeps hard cases, such as a change of mind, from being written off.
-        surprise = (spread.detach() * (0.5 * (miss / spread).square() + spread.log())).mean()
-        return surprise + 0.1 * nn.functional.cross_entropy(kinds, entry.kind[batch.rows, 0].long())
+        nll = (spread.detach() * (0.5 * (miss / spread).square() + spread.log())).mean()
+        return nll + 0.1 * nn.functional.cross_entropy(kinds, entry.kind[batch.rows, 0].long())
 
     @torch.no_grad()
     def adopt(self, kind: int, like: int) -> None:
@@ -153,8 +146,8 @@ class Recurrent(Inference):
             weights[kind - KINDS] = weights[like - KINDS]
 
 
-def _spread(doubt: Tensor) -> Tensor:
-    return nn.functional.softplus(doubt) + 0.02
+def _spread(raw_spread: Tensor) -> Tensor:
+    return nn.functional.softplus(raw_spread) + 0.02
 
 
 INFERENCES = {kind.name: kind for kind in (Inference, Bayes, Recurrent)}

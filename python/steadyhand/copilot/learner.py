@@ -1,249 +1,228 @@
-"""A copilot from nothing: it learns to fly alone, then with pilots, and then it is checked."""
+"""`copilot` from start to finish: learn the task, learn to help simulated pilots, and check the result."""
 
-import copy
 import logging
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from steadyhand.assist.assistant import Assistant
+from steadyhand.assist.settings import TASK
+from steadyhand.assist.stages import Stage, task_learner
 from steadyhand.assist.verdict import Verdict
-from steadyhand.copilot.cockpit import Cockpit
-from steadyhand.copilot.crew import Casting, Crew, LearnedExpert
+from steadyhand.copilot.base import CopilotLearner
 from steadyhand.copilot.inference import KINDS
-from steadyhand.copilot.journal import Entry, Rows
-from steadyhand.copilot.mind import Mind
-from steadyhand.copilot.practice import Practice
-from steadyhand.copilot.settings import Settings
+from steadyhand.copilot.pool import PilotPool
+from steadyhand.copilot.q_lambda import QLambda
+from steadyhand.copilot.replay import Entry, Rows
+from steadyhand.copilot.settings import EXPERT, Settings
 from steadyhand.copilot.strengths import ALPHAS, Strengths
+from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.spec import MAX_AGENTS, Spec
-from steadyhand.core.stream import Decisions, Transitions
+from steadyhand.core.stream import Actor, Decisions, Transitions
 from steadyhand.errors import InputError
-from steadyhand.people.flawed import flaw, random_actions
+from steadyhand.people.flawed import Flawed
+from steadyhand.people.learned import LearnedPlayer
 from steadyhand.people.named import named_person
-from steadyhand.people.person import Person
+from steadyhand.people.person import Idle, Person
+from steadyhand.progress import Phase
+from steadyhand.scenes.scene import Scene
 
-SOLO, CREWED = 0.3, 0.8  # where these parts of the run end, as shares of max_steps
-UPDATES, MOST_STEPS = 16_000, 100  # by default so many are spread over both, or one for so many steps
-READING_EVERY, READING_HEAD_START, RECENT = 3, 0.05, 200_000  # in updates; of the run; in steps
-GUIDED_EVERY = 3  # agents
-KEPT_STRETCHES = 512  # in a checkpoint
-EXPERT = "expert"
+CHECK_FROM = 0.8  # of max_steps
+UPDATES, MOST_STEPS = (
+    16_000,
+    100,
+)  # By default so many are spread over the run, or one is made in so many steps.
+INFERENCE_EVERY, INFERENCE_HEAD_START, RECENT = 3, 0.1, 200_000  # in updates; of the stage; in steps
+FLAWS = ((0.0, 0.02), (0.5, 0.1), (0.1, 0.2), (0.2, 0.45))  # lags and noises with which an expert explores
+KEPT_SEQUENCES = 512  # in a checkpoint
+LEARNING_THE_TASK = Phase("Learning to play (1 of 3)")
+LEARNING_TO_HELP = Phase(
+    "Learning to help (2 of 3)",
+    "Clumsy simulated pilots take over, and the goal is hidden, so the reward falls here.",
+)
 
 log = logging.getLogger(__name__)
 
+PilotFactory = Callable[
+    [Scene | None, Person], dict[str, Person]
+]  # from the bundled scene, or from an expert
 
-class Copilot(Cockpit):
-    """Steers the live scene while it learns. Call `learn` between steps until `finished`."""
+
+class Copilot(CopilotLearner):
+    """Trains a copilot with simulated pilots. `stages` gives the whole run, in order."""
 
     def __init__(
-        self,
-        settings: Settings,
-        spec: Spec,
-        casting: Casting,
-        clone: Person | None,
-        seed: int,
-        recorded: Tensor | None = None,
+        self, settings: Settings, spec: Spec, pilots: PilotFactory, demos: Demonstrations | None, seed: int
     ) -> None:
-        """`clone` is of the recordings, if there are any, and `recorded` holds their episodes' returns."""
         super().__init__(settings, spec, seed)
-        self.casting, self.names = casting, list[str]()
-        self.expert: Mind | None = None  # the mind as it was when it had learned to fly alone
-        self.crew: Crew | None = None
-        self.clone, self.recorded, scene = clone, recorded, casting.bundled.scene
-        guide = clone or (named_person(EXPERT, spec, scene) if scene else None)
-        self.guide = Crew({"guide": guide}, self.mind, len(self.columns), seed) if guide else None
-        self.practice = Practice(self.mind, settings, self._flights, self._readings)
+        self.make_pilots, self.demos = pilots, demos
+        pilots(self.bundled.scene, Idle(spec.action_size))  # refuses a wrong name before any work is done
+        self.task, self.names = task_learner(spec, settings, demos), list[str]()
+        self.q_learner = QLambda(self.policy, settings, self._sequences, self._recent_sequences)
         self.steps_per_update = settings.steps_per_update or min(
-            max(1.0, CREWED * settings.max_steps / UPDATES), MOST_STEPS
+            max(1.0, CHECK_FROM * settings.max_steps / UPDATES), MOST_STEPS
         )
         self.enough = min(20_000, settings.buffer_size, max(200, settings.max_steps // 50))
-        self.owed, self.updates, self.crewed_from = 0.0, 0, 0
-        self.flying = torch.zeros(MAX_AGENTS, dtype=torch.bool)  # whether a slot's pilot has boarded
-        self.flaws, self.held = torch.zeros(MAX_AGENTS, 2), torch.zeros(MAX_AGENTS, spec.action_size)
-        self.alphas, self.boarded, self.episodes = torch.zeros(MAX_AGENTS, 1), 0, 0
-        self.sample = torch.zeros(0)  # of the journal that a loaded checkpoint had
+        self.owed, self.updates, self.alphas = 0.0, 0, torch.zeros(MAX_AGENTS, 1)
+        self.sample = torch.zeros(0)  # of the replay buffer, which a live run rehearses
+        self.pool: PilotPool | None = None
 
-    @property
-    def progress(self) -> float:
-        return (self.step - self.check_steps) / self.settings.max_steps
+    def stages(self) -> Iterator[Actor]:
+        """A resumed run passes over what it has already done."""
+        self.verdict = Verdict.untried()  # No earlier check speaks for what follows.
+        self.policy.alphas.fill_(1.0)
+        if not self.bundled.finished:
+            yield self.bundled
+        expert = self.inherited_expert()
+        pilots = self.make_pilots(self.bundled.scene, expert or LearnedPlayer(self.task.players))
 
-    def fly(self, decisions: Decisions) -> Tensor:
-        slots, x = decisions.slots, self.situations(decisions.observations)
-        self.episodes += int((decisions.steps == 0).sum())
-        self.owed += len(slots) / self.steps_per_update * (len(self.journal) >= self.enough)
-        if not self.crew:
-            return self._fly_alone(decisions, x)
-        first = (decisions.steps == 0) | ~self.flying[slots]
-        if first.any():
-            self._board(self.crew, slots[first], x[first])
-        x, sincere = self.crew.intend(slots, decisions.steps, x)
-        meant = self.crew.press(slots, x, decisions.masks, first)
-        return self.assist(decisions, x, meant, first[:, None], self.crew.kinds[slots, None], sincere)
+        # A bundled scene's expert plays, or else PPO learns to. The Q-values learn from watching.
+        if self.bundled.scene and not self.names:
+            yield self._watching_the_expert(named_person(EXPERT, self.spec, self.bundled.scene))
+        elif not (self.bundled.scene or expert or (self.task.finished and self.names)):
+            yield self._watching_the_task()
+        if not self.names:
+            self._find_goals()
 
-    def _fly_alone(self, decisions: Decisions, x: Tensor) -> Tensor:
-        """With the goal in view. To explore, each episode has a lag and a noise of its own.
+        self._take_on(pilots)
+        if self.progress < CHECK_FROM:
+            learn = partial(self._learn, min(TASK, self.progress))
+            yield Stage(LEARNING_TO_HELP, self._fly, self.record, learn, lambda: self.progress >= CHECK_FROM)
 
-        A guide shows that the task can be finished, where every clumsy attempt is punished.
-        """
-        mind, slots, masks, first = self.mind, decisions.slots, decisions.masks, decisions.steps == 0
-        self.flaws[slots[first]] = torch.tensor([0.7, 0.5]) * torch.rand(int(first.sum()), 2) ** 3
-        lag, noise = self.flaws[slots].unbind(1)
-        meant = (
-            LearnedExpert(mind).decide(x, masks, None)
-            if self.updates
-            else random_actions(self.spec, masks, None)
-        )
-        if self.guide and len(guided := (slots % GUIDED_EVERY == GUIDED_EVERY - 1).nonzero()[:, 0]):
-            meant[guided] = self.guide.press(slots[guided], x[guided], masks[guided], first[guided])
-        wanted = flaw(self.spec, meant, self.held[slots], masks, lag * ~first, noise, None)
-        choice = self.options.nearest(wanted, self.options.allowed(masks))
-        self.held[slots] = actions = self.options.action(choice)
-        nothing, zero = torch.zeros(len(x), self.last.shape[1]), torch.zeros(len(x), 1)
-        memory = torch.zeros(len(x), self.journal.widths[Entry._fields.index("memory")])
-        entry = Entry(
-            x, mind.certain(x), nothing, nothing, zero, memory, masks, choice, first[:, None], zero + 1
-        )
-        self.journal.decided(slots, entry)
-        return actions
-
-    def _board(self, crew: Crew, slots: Tensor, x: Tensor) -> None:
-        """Pilots take turns. They get any tolerance, mostly a low one."""
-        turns = torch.arange(self.boarded, self.boarded + len(slots))
-        self.boarded, self.flying[slots] = self.boarded + len(slots), True
-        crew.board(slots, x, turns % len(self.names), (self.step - self.check_steps) / max(1, self.episodes))
-        self.alphas[slots, 0] = torch.rand(len(slots)) ** 3
-
-    def alpha(self, decisions: Decisions, hunch: Tensor) -> Tensor:
-        return self.alphas[decisions.slots]
-
-    def note(self, transitions: Transitions) -> None:
-        super().note(transitions)
-        bundled = self.casting.bundled
-        if not bundled.settled:
-            bundled.observe(transitions)
-            if not bundled.scene:
-                self.guide = self.guide if self.clone else None
-                self.casting(LearnedExpert(self.mind))  # refuses at once a pilot that only that scene has
-
-    def learn(self) -> dict[str, float]:
-        """Do the work that the steps so far have paid for, and give the latest losses."""
-        stats: dict[str, float] = {}
-        if self.check:
-            if self.check.finished:
-                self.verdict, self.finished = self.check.verdict, True
-                self.mind.alphas.copy_(self._strengths().tolerances(self.verdict.chosen))
-            return stats
-        flies = self.expert or (self.updates and self.progress >= SOLO)
-        if flies and not self.crew and self.casting.bundled.settled:
-            self._take_on_pilots()
-        if self.crew and self.progress >= CREWED:
-            self._begin_check(self.crew)
-        while len(self.journal) >= self.enough and self.owed >= 1 and not self.check:
-            stats |= self._update()
-        return stats
-
-    def _strengths(self) -> Strengths:
-        """Whoever flies like the expert is left alone, unless the copilot cannot tell pilots apart."""
-        least = torch.zeros(KINDS)
-        least[self.names.index(EXPERT)] = bool(self.mind.memory_size)
-        return Strengths(least, ALPHAS)
-
-    def _begin_check(self, crew: Crew) -> None:
         self._keep_sample()
         if len(self.sample):
-            self.mind.measure_stakes(self.journal.unpack(self.sample).entry)
-        expert, steps = crew.pilots[self.names.index(EXPERT)], round((1 - CREWED) * self.settings.max_steps)
-        self.check = self.make_check(
-            self._strengths(), expert, expert, steps, clone=self.clone, recorded=self.recorded
+            self.policy.measure_stakes(self.replay.unpack(self.sample).entry)
+        # Whoever flies like the expert is left alone, unless the copilot cannot tell pilots apart.
+        strengths = Strengths(
+            torch.eye(KINDS)[self.names.index(EXPERT)] * bool(self.policy.memory_size), ALPHAS
+        )
+        best, steps = pilots[EXPERT], round((1 - CHECK_FROM) * self.settings.max_steps)
+        yield (check := self.make_check(strengths, best, best, steps, self.demos))
+        self.verdict = check.verdict
+        self.policy.alphas.copy_(strengths.tolerances(check.verdict.chosen))
+
+    @property
+    def _ready(self) -> bool:
+        """Whether the replay buffer holds enough steps to learn from."""
+        return len(self.replay) >= min(self.enough, self.replay.capacity)
+
+    def _watching_the_expert(self, expert: Person) -> Stage:
+        pool = PilotPool([Flawed(expert, self.spec, *flaws) for flaws in FLAWS], len(self.columns), self.seed)
+
+        def act(decisions: Decisions) -> Tensor:
+            return self._watch(decisions, pool.press(decisions, self.state_and_goal(decisions))[0])
+
+        return Stage(
+            LEARNING_THE_TASK, act, self.record, self._learn, lambda: self.progress >= TASK and self._ready
         )
 
-    def _update(self) -> dict[str, float]:
-        if not self.mind.scaler.count:
-            self._calibrate(self._flights(2048, 8))
-        self.owed, self.updates, rate = self.owed - 1, self.updates + 1, self.settings.learning_rate
-        begin, end = (self.crewed_from / self.settings.max_steps, CREWED) if self.crew else (0.0, SOLO)
-        done = min(1.0, (self.progress - begin) / max(end - begin, 1e-9))
-        rate *= max(0.01, 1 - done) if self.settings.anneal else 1.0
-        stats = {"Policy/Learning Rate": rate}
-        reads = self.crew and self.mind.inference.stretches
-        early = reads and self.progress - begin < READING_HEAD_START
-        if reads and (early or self.updates % READING_EVERY == 0):
-            stats["Losses/Goal Inference Loss"] = self.practice.improve_reading(rate)
-        else:
-            stats["Losses/Value Loss"] = self.practice.improve_values(0.5 * rate if self.crew else rate)
-        return stats
+    def _watching_the_task(self) -> Stage:
+        def observe(transitions: Transitions) -> None:
+            self.task.observe(transitions)
+            self.record(transitions)
 
-    def _calibrate(self, rows: Rows) -> None:
-        scaler = self.mind.scaler
-        scaler.update(rows.entry.x)
-        scaler.spread[scaler.spread < 1e-3] = 1.0  # it may vary once the agent gets further
-        self.mind.q.unit.fill_(rows.rewards.abs().max().item() or 1.0)
+        return Stage(
+            LEARNING_THE_TASK,
+            lambda decisions: self._watch(decisions, self.task.act(decisions)),
+            observe,
+            lambda: self.task.learn() | self._learn(),
+            lambda: self.task.finished and self._ready,
+        )
 
-    def _flights(self, count: int, length: int) -> Rows:
-        return self.journal.unpack(self.journal.stretches(count, length))
+    def _watch(self, decisions: Decisions, actions: Tensor) -> Tensor:
+        """Store these actions as if the copilot had chosen them, with the goal in view and no pilot."""
+        x, first = self.state_and_goal(decisions), decisions.steps[:, None] == 0
+        choice = self.options.nearest(actions, self.options.allowed(decisions.masks))
+        blank = Entry(*(torch.zeros(len(x), width) for width in self.replay.widths))
+        known = {"posterior": self.policy.certain(x), "masks": decisions.masks, "valid": blank.valid + 1}
+        self.replay.decided(decisions.slots, blank._replace(x=x, choice=choice, first=first, **known))
+        self.owed += len(x) / self.steps_per_update
+        return actions
 
-    def _readings(self, count: int, length: int) -> Rows:
-        since = self.journal.added - RECENT if length > 1 else 0  # memories go stale
-        return self.journal.unpack(self.journal.stretches(count, length, since))
+    def _find_goals(self) -> None:
+        rows, all_rows = self._sequences(8192, 2), self.replay.unpack(self.replay.everything()).entry
+        x, seconds = rows.entry.x, (~rows.begins).nonzero()[:, 0]
+        self.policy.goals.fit(x[seconds - 1], x[seconds], all_rows.x[all_rows.first[:, 0] > 0])
 
-    def _take_on_pilots(self) -> None:
-        mind, wanted = self.mind, self.settings.goal_inference
-        if not self.expert:
-            rows = self._flights(8192, 2)
-            pairs, table = (~rows.begins).nonzero()[:, 0], self.journal.table[: len(self.journal), :-2]
-            entries = Entry(*table.split(self.journal.widths, 1))
-            mind.goals.fit(rows.entry.x[pairs - 1], rows.entry.x[pairs], entries.x[entries.first[:, 0] > 0])
-            self.expert = copy.deepcopy(mind)
-        if wanted == "bayes" and not mind.goals.count:
+    def _take_on(self, pilots: dict[str, Person]) -> None:
+        """Settle how goals are inferred, and seat these pilots in place of the expert."""
+        policy, wanted = self.policy, self.settings.goal_inference
+        self.names = list(pilots)
+        if wanted == "bayes" and not policy.goals.count:
             raise InputError(
                 f"goal_inference: bayes needs goals that can be listed. {self.spec.behavior} has too many, "
                 "or they change in a way that its state does not explain. Use lstm, and --resume."
             )
-        wanted = wanted if wanted != "best" else "bayes" if mind.goals.count else "lstm"
-        if mind.inference.name != wanted:
-            mind.infer_by(wanted)
+        wanted = wanted if wanted != "best" else "bayes" if policy.goals.count else "lstm"
+        if policy.inference.name != wanted:
+            policy.infer_by(wanted)
             self.sample = torch.zeros(0)
-        pilots = self.casting(LearnedExpert(self.expert))
-        mind.alphas.fill_(1.0)  # no earlier check speaks for what follows
-        mind.stakes.zero_()
-        self.verdict = Verdict.untried()
-        self.names, self.crew = list(pilots), Crew(pilots, mind, len(self.columns), self.seed)
+        policy.stakes.zero_()
+        self.pool = PilotPool(list(pilots.values()), len(self.columns), self.seed, policy.goals)
         # Until their input says otherwise, a person is as likely to fly well as to be any of the others.
-        mind.cast.copy_(torch.arange(KINDS) < len(pilots))
-        mind.cast[self.names.index(EXPERT)] = max(1, len(pilots) - 1)
-        mind.cast /= mind.cast.sum()
-        self.take_seats()
-        self.crewed_from = self.crewed_from or self.step - self.check_steps
+        policy.prior.copy_(torch.arange(KINDS) < len(pilots))
+        policy.prior[self.names.index(EXPERT)] = max(1, len(pilots) - 1)
+        policy.prior /= policy.prior.sum()
+        self.clear(self.settings.buffer_size)
         log.info("Flying with %s; goal inference: %s.", ", ".join(self.names), wanted)
 
-    def assistant(self) -> Assistant:
-        return self.assistant_of(self.mind)
+    def _fly(self, decisions: Decisions) -> Tensor:
+        """Each episode has a tolerance of its own, mostly a low one."""
+        assert self.pool
+        slots = decisions.slots
+        meant, x, first, valid = self.pool.press(decisions, self.state_and_goal(decisions))
+        self.alphas[slots] = torch.where(first, torch.rand(len(x), 1) ** 3, self.alphas[slots])
+        self.owed += len(x) / self.steps_per_update
+        return self.assist(decisions, meant, x, first, self.pool.kinds[slots, None], valid)
+
+    def alpha(self, decisions: Decisions, posterior: Tensor) -> Tensor:
+        return self.alphas[decisions.slots]
+
+    def _learn(self, began: float = 0.0) -> dict[str, float]:
+        """The updates that the steps so far have paid for. The stage `began` at that share of max_steps."""
+        if not self._ready:
+            self.owed = 0.0
+        elif not self.policy.scaler.count:
+            self.policy.calibrate(self._sequences(2048, 8))
+        done = (self.progress - began) / ((CHECK_FROM if self.pool else TASK) - began)
+        rate = self.settings.learning_rate * (max(0.01, 1 - done) if self.settings.anneal else 1.0)
+        infers, stats = self.pool and self.policy.inference.batch_size, {}
+        while self.owed >= 1:
+            self.owed, self.updates = self.owed - 1, self.updates + 1
+            if infers and (done < INFERENCE_HEAD_START or self.updates % INFERENCE_EVERY == 0):
+                stats["Losses/Goal Inference Loss"] = self.q_learner.improve_inference(rate)
+            else:
+                stats["Losses/Value Loss"] = self.q_learner.improve_values(0.5 * rate if self.pool else rate)
+            stats["Policy/Learning Rate"] = rate
+        return stats
+
+    def _sequences(self, count: int, length: int) -> Rows:
+        return self.replay.unpack(self.replay.sequences(count, length))
+
+    def _recent_sequences(self, count: int, length: int) -> Rows:
+        since = self.replay.added - RECENT if length > 1 else 0  # An LSTM's stored memories go stale.
+        return self.replay.unpack(self.replay.sequences(count, length, since))
 
     def _keep_sample(self) -> None:
-        if self.crew and len(self.journal) and not self.check:
-            with torch.random.fork_rng([]):  # saving must not change the run
-                self.sample = self.journal.stretches(KEPT_STRETCHES, 32)
+        if self.pool and len(self.replay):
+            with torch.random.fork_rng([]):  # Saving must not change the run.
+                self.sample = self.replay.sequences(KEPT_SEQUENCES, 32)
 
     def state(self) -> dict[str, Any]:
         self._keep_sample()
-        return super().state() | {
-            "expert": self.expert.saved() if self.expert else None,
-            "pilots": self.names,
-            "crewed_from": self.crewed_from,
-            "updates": self.updates,
-            "episodes": self.episodes,
-            "sample": self.sample,
-        }
+        expert = self.inherited or {"task": self.task.state() if self.task.step else None}
+        return (
+            super().state() | expert | {"pilots": self.names, "updates": self.updates, "sample": self.sample}
+        )
 
     def load(self, state: dict[str, Any], resume: bool) -> None:
-        """A copilot that has learned to fly alone does not learn that again."""
+        """Another run's expert is used as it is. A resumed run goes on learning its own."""
         super().load(state, resume)
         self.updates, self.sample, self.names = state["updates"], state["sample"], state["pilots"]
-        if state["expert"]:
-            self.expert = self.new_mind()
-            self.expert.restore(state["expert"])
-        if resume:
-            self.episodes, self.crewed_from = state["episodes"], state["crewed_from"]
-        self.take_seats()
+        if self.names and (state.get("expert") or state.get("frozen") or (state.get("task") and not resume)):
+            self.inherited = {key: state.get(key) for key in ("expert", "task")} | {"frozen": True}
+        elif state.get("task"):
+            self.task.load(state["task"], resume)
+        self.clear(self.settings.buffer_size)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from steadyhand.nn.settings import ValueSettings
 
 GOAL_INFERENCES = ("best", "bayes", "lstm", "none")
-ANY, LIVE = "any", "live"
+ANY, LIVE, EXPERT = "any", "live", "expert"
 MOST_PILOTS = 8
 
 

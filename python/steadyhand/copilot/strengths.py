@@ -9,7 +9,7 @@ from torch import Tensor
 from steadyhand.assist.assistant import Assistant
 from steadyhand.assist.tolerance import tolerance
 from steadyhand.assist.trial import Arm
-from steadyhand.copilot.mind import Mind
+from steadyhand.copilot.policy import CopilotPolicy
 
 ALPHAS = (0.7, 0.5, 0.25, 0.1, 0.03)
 LIVE_ALPHAS = (0.4, 0.15, 0.0)  # a person's own tolerances are tried last, as they are
@@ -24,10 +24,10 @@ class Strengths:
     def __init__(self, least: Tensor, alphas: Sequence[float]) -> None:
         self.least, self.alphas, self.sliders = least, alphas, [(1 - alpha) / 2 for alpha in alphas]
 
-    def arms(self, mind: Mind, columns: list[int]) -> list[Arm]:
-        tried = copy.deepcopy(mind)
+    def arms(self, policy: CopilotPolicy, columns: list[int]) -> list[Arm]:
+        tried = copy.deepcopy(policy)
         tried.alphas.copy_(self.least)
-        assistant = Assistant(columns, mind.options, tried)
+        assistant = Assistant(columns, policy.options, tried)
         return [
             Arm(f"tolerance {alpha:g}", assistant, slider)
             for alpha, slider in zip(self.alphas, self.sliders, strict=True)

@@ -28,6 +28,10 @@ class ValueSettings:
     hidden_units: int = 128
     num_layers: int = 2
 
+    @property
+    def network(self) -> NetworkSettings:
+        return NetworkSettings(self.hidden_units, self.num_layers)
+
 
 @dataclass(frozen=True)
 class CloningSettings:

@@ -12,7 +12,7 @@ from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
 from steadyhand.training.assistants import AssistantJob
 from steadyhand.training.job import REPORT, SUMMARY, Plan, Results, as_json, made_up_observations
-from steadyhand.training.pilots import Pilots, clone
+from steadyhand.training.pilots import Pilots
 from steadyhand.views.copilot_report import render_report, summary, verdict_of
 from steadyhand.views.verdict import verdict_text
 
@@ -24,11 +24,11 @@ class Training(AssistantJob):
         super().__init__(plan, spec)
         settings = plan.settings
         if not settings.live:
-            pilots, cloned, recorded = Pilots(settings, spec, plan.seed), None, None
-            if plan.recordings:
-                cloned = clone(plan.recordings, spec, plan.seed, settings.goal_indices)
-                recorded = as_demonstrations(plan.recordings, spec, settings.goal_indices).returns
-            self.learner = Copilot(settings, spec, pilots, cloned, plan.seed, recorded)
+            pilots = Pilots(settings, spec, plan.seed)
+            demos = (
+                as_demonstrations(plan.recordings, spec, settings.goal_indices) if plan.recordings else None
+            )
+            self.learner = Copilot(settings, spec, pilots, demos, plan.seed)
         elif plan.resume or plan.init_path:
             self.learner = LiveCopilot(settings, spec, plan.seed)
         else:
@@ -46,7 +46,7 @@ class Training(AssistantJob):
         return self.learner.assistant()
 
     def observations(self) -> np.ndarray:
-        return made_up_observations(self.spec, self.learner.columns, self.learner.mind.scaler)
+        return made_up_observations(self.spec, self.learner.columns, self.learner.policy.scaler)
 
     def interrupt(self) -> bool:
         if isinstance(self.learner, LiveCopilot):

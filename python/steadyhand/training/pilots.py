@@ -5,27 +5,25 @@ from pathlib import Path
 
 import torch
 
+from steadyhand.assist.settings import Settings as AssistSettings
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.learned_dynamics import LearnedDynamics
 from steadyhand.bridge.demonstrations import as_demonstrations, load_recordings
 from steadyhand.bridge.recording import Recording
-from steadyhand.copilot.bundled import BundledScene
-from steadyhand.copilot.crew import LearnedExpert
-from steadyhand.copilot.learner import EXPERT
-from steadyhand.copilot.mind import Mind
-from steadyhand.copilot.settings import ANY, MOST_PILOTS, Settings
+from steadyhand.copilot.experts import saved_expert
+from steadyhand.copilot.settings import ANY, EXPERT, MOST_PILOTS, Settings
 from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
-from steadyhand.nn.settings import NetworkSettings, PPOSettings
+from steadyhand.nn.settings import NetworkSettings
 from steadyhand.people.clone import Clone
-from steadyhand.people.learned import LearnedPlayer, PlayerPolicy
 from steadyhand.people.named import named_person, roles
-from steadyhand.people.person import Idle, Person
+from steadyhand.people.person import Person
 from steadyhand.people.spelling import is_recording
 from steadyhand.planning.dynamics import Dynamics, KnownDynamics
 from steadyhand.planning.soft_value import SoftValue
 from steadyhand.scenes import find_goal_scene
+from steadyhand.scenes.scene import Scene
 from steadyhand.training import checkpoints
 
 EVERYONE = ("laggy", "noisy", "noisy:p=0.6", "sensor", "misguided", "misjudging", "none")
@@ -41,28 +39,24 @@ def clone(recordings: list[Recording], spec: Spec, seed: int, goal_indices: Sequ
 
 
 class Pilots:
-    """Checks the names and reads the files at once. Calling it, with the learned expert, gives the people."""
+    """Reads the files at once. Called with a bundled scene, or else an expert, it gives the people."""
 
     def __init__(self, settings: Settings, spec: Spec, seed: int) -> None:
-        self.settings, self.spec, self.bundled = settings, spec, BundledScene(spec, settings.goal_indices)
-        if (count := len(self._names()) - 1) > MOST_PILOTS:
-            raise InputError(f"The config names {count} pilots. Use at most {MOST_PILOTS}.")
+        self.settings, self.spec = settings, spec
         self.made = {BELIEVER: believer(Path(settings.belief), settings, spec)} if settings.belief else {}
         for name in filter(is_recording, settings.pilots):
             self.made[name] = clone(
                 load_recordings(Path(name).expanduser()), spec, seed, settings.goal_indices
             )
-        self(Idle(spec.action_size))
 
-    def _names(self) -> list[str]:
-        known = roles(self.spec, self.bundled.scene, Idle(self.spec.action_size))
+    def __call__(self, scene: Scene | None, expert: Person) -> dict[str, Person]:
+        known = roles(self.spec, scene, expert)
         everyone = [name for name in EVERYONE if name.partition(":")[0] in known]
         names = [name for given in self.settings.pilots for name in (everyone if given == ANY else [given])]
-        return list(dict.fromkeys([BELIEVER] * bool(self.settings.belief) + names + [EXPERT]))
-
-    def __call__(self, expert: Person | None) -> dict[str, Person]:
-        scene = self.bundled.scene
-        return {n: self.made.get(n) or named_person(n, self.spec, scene, expert) for n in self._names()}
+        names = list(dict.fromkeys([BELIEVER] * bool(self.settings.belief) + names + [EXPERT]))
+        if len(names) - 1 > MOST_PILOTS:
+            raise InputError(f"The config names {len(names) - 1} pilots. Use at most {MOST_PILOTS}.")
+        return {name: self.made.get(name) or named_person(name, self.spec, scene, expert) for name in names}
 
 
 def belief_checkpoint(path: Path, behavior: str) -> Path:
@@ -73,7 +67,7 @@ def belief_checkpoint(path: Path, behavior: str) -> Path:
     return (folder / behavior if (folder / behavior).is_dir() else folder) / checkpoints.LATEST
 
 
-def believer(path: Path, settings: Settings, spec: Spec) -> Person:
+def believer(path: Path, settings: Settings | AssistSettings, spec: Spec) -> Person:
     """The model of a person that a run of inverse_soft_q fitted."""
     file, goal_columns = (
         belief_checkpoint(path.expanduser(), spec.behavior),
@@ -106,17 +100,12 @@ def learned_expert(model: Path, spec: Spec) -> tuple[Person, list[int]] | None:
     """The expert in the checkpoint beside a copilot or assist model, and the columns that it reads."""
     file = model.with_suffix("") / checkpoints.LATEST
     identity, state = checkpoints.read(file, spec.fingerprint()) if file.is_file() else ({}, {})
-    kind = identity.get("trainer_type")
-    if kind != "assist" and not (kind == "copilot" and state["expert"]):
+    if identity.get("trainer_type") not in ("assist", "copilot"):
         return None
     goal, others = identity["goal columns"], {*identity["goal columns"], *spec.pilot_columns()}
     columns = [i for i in range(spec.observation_size) if i not in others]
-    if kind == "assist":
-        network = NetworkSettings(identity["hidden_units"], identity["num_layers"], identity["memory_size"])
-        players = PlayerPolicy(spec, columns, goal, PPOSettings(network))
-        players.load_state_dict(state["task"]["players"])
-        return LearnedPlayer(players), columns + goal
-    settings = Settings(hidden_units=identity["hidden_units"], num_layers=identity["num_layers"])
-    mind = Mind(len(columns), max(1, len(goal)), DiscretizedActions(spec.continuous, spec.branches), settings)
-    mind.restore(state["expert"])
-    return LearnedExpert(mind), columns + goal
+    network = NetworkSettings(
+        identity["hidden_units"], identity["num_layers"], identity.get("memory_size", 0)
+    )
+    expert = saved_expert(state, spec, columns, goal, network)
+    return (expert, columns + goal) if expert else None

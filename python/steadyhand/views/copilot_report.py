@@ -20,7 +20,7 @@ def verdict_of(learner: Copilot | LiveCopilot) -> Verdict:
     episodes = _episodes(learner)
     flown = (
         f"Fine-tuned on {len(episodes)} episodes, of which {sum(e['success'] for e in episodes)} ended with "
-        f"a reward. The person's tolerance is {learner.mind.alphas[PERSON]:.2f}."
+        f"a reward. The person's tolerance is {learner.policy.alphas[PERSON]:.2f}."
     )
     reason = f"{learner.verdict.reason} {flown}"
     if learner.unchecked:
@@ -38,16 +38,16 @@ def _episodes(learner: Copilot | LiveCopilot) -> list[dict[str, Any]]:
 
 
 def summary(learner: Copilot | LiveCopilot, returns: list[list[float]]) -> dict[str, Any]:
-    mind, names = learner.mind, learner.names if isinstance(learner, Copilot) else []
+    policy, names = learner.policy, learner.names if isinstance(learner, Copilot) else []
     return {
         "format_version": FORMAT_VERSION,
         **verdict_summary(verdict_of(learner)),
-        "goal_inference": mind.inference.name,
-        "listed_goals": len(mind.goals.listed),
-        "relative_goal": bool(mind.goals.drift.any()),
+        "goal_inference": policy.inference.name,
+        "listed_goals": len(policy.goals.listed),
+        "relative_goal": bool(policy.goals.drift.any()),
         "returns": returns,
         "episodes": _episodes(learner),
-        "pilots": {name: {"alpha": round(mind.alphas[kind].item(), 4)} for kind, name in enumerate(names)},
+        "pilots": {name: {"alpha": round(policy.alphas[kind].item(), 4)} for kind, name in enumerate(names)},
     }
 
 
