@@ -6,22 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-import torch
-from torch import Tensor
-
 from steadyhand.assist.assistant import Assistant
 from steadyhand.assist.check import Check
 from steadyhand.assist.corrector import Corrector
 from steadyhand.assist.learner import AssistantLearner, want_weights
 from steadyhand.assist.settings import CHECK, Settings
+from steadyhand.assist.stages import Pipeline
 from steadyhand.assist.task import TaskLearner
 from steadyhand.assist.trial import Arm
 from steadyhand.assist.verdict import Verdict
 from steadyhand.core.demonstrations import Demonstrations
-from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
-from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.people.clone import Clone
 from steadyhand.people.habits import Habits, fit_habits
 from steadyhand.people.learned import LearnedPlayer, PlayerPolicy
@@ -44,8 +40,8 @@ LEARNING_TO_HELP = Phase(
 log = logging.getLogger(__name__)
 
 
-class Assist:
-    """Steers the live scene while it learns. Call `learn` between steps until `finished`.
+class Assist(Pipeline):
+    """Trains an assistant from a scene's rewards alone. `stages` gives the whole run, in order.
 
     `demos` holds the recordings, if any, and `believer` a person that inverse_soft_q has fitted.
     """
@@ -59,21 +55,18 @@ class Assist:
         seed: int,
         imitated: Mapping[str, Demonstrations] | None = None,
     ) -> None:
-        torch.manual_seed(seed)
-        self.settings, self.spec, self.demos, self.believer, self.seed = settings, spec, demos, believer, seed
+        super().__init__(spec, seed)
+        self.settings, self.demos, self.believer = settings, demos, believer
         state, goal = spec.state_columns(settings.goal_indices), spec.goal_columns(settings.goal_indices)
         self.columns, self.players = state + goal, PlayerPolicy(spec, state, goal, settings)
         self.corrector = Corrector(spec, want_weights(self.players), settings)
         self.task = TaskLearner(self.players, settings.for_task(), imitated)
         self.helper = AssistantLearner(self.corrector, PlayerPool(self.players), settings.max_override)
         self.habits: Habits | None = None
-        self.prize = 0.0  # the largest reward that has ended an episode
         self.verdict, self.checked = Verdict.untried(), False
-        self.step, self.finished, self.stages = 0, False, self._stages()
-        self.stage: TaskLearner | AssistantLearner | Check | None = None
 
-    def _stages(self) -> Iterator[TaskLearner | AssistantLearner | Check]:
-        """Each steers until it has finished. A resumed run passes over what it has already done."""
+    def stages(self) -> Iterator[TaskLearner | AssistantLearner | Check]:
+        """A resumed run passes over what it has already done."""
         if self.checked and self.task.finished and self.helper.finished:
             return
         self.verdict, self.checked = Verdict.untried(), False
@@ -93,10 +86,6 @@ class Assist:
         self.verdict, self.checked = check.verdict, True
 
     @property
-    def check(self) -> Check | None:
-        return self.stage if isinstance(self.stage, Check) else None
-
-    @property
     def phase(self) -> Phase:
         if self.check:
             return replace(self.check.phase, name=f"{self.check.phase.name} (3 of 3)")
@@ -104,11 +93,6 @@ class Assist:
 
     def _check(self) -> Check:
         """A clone plays only here. It knows nothing of where help takes it, so it would mislead training."""
-        clone = (
-            Clone(self.demos, DiscretizedActions(self.spec.continuous, self.spec.branches))
-            if self.demos
-            else None
-        )
         best, time_scale = LearnedPlayer(self.players), max(1.0, self.players.tempo.item() / LATENESS[1])
         candidates: Sequence[Arm] = [
             Arm(f"strength {s / STRENGTHS[-1]:.0%}", self.corrector, s) for s in STRENGTHS
@@ -124,42 +108,16 @@ class Assist:
             smooth_blocks=True,
             leeway=0.0,  # the price has already traded gain against changes
             max_override=self.settings.max_override,
-            clone=clone,
+            clone=Clone(self.demos, self.options) if self.demos else None,
             prize=self.prize,
             recorded=self.demos.returns if self.demos else None,
             exported=self._at_strength,
         )
 
-    def act(self, decisions: Decisions) -> Tensor:
-        if not self.stage:
-            self._next_stage()
-        self.step += len(decisions.slots) * (not self.finished)
-        if self.stage:
-            return self.stage.act(decisions)
-        return DiscretizedActions(self.spec.continuous, self.spec.branches).rest(decisions.masks)
-
-    def observe(self, transitions: Transitions) -> None:
-        self.prize = transitions.best_ending(self.prize)
-        if self.stage:
-            self.stage.observe(transitions)
-
-    def learn(self) -> dict[str, float]:
-        stats = self.stage.learn() if isinstance(self.stage, TaskLearner | AssistantLearner) else {}
-        if self.stage and self.stage.finished:
-            self._next_stage()
-        return stats
-
-    def _next_stage(self) -> None:
-        with torch.enable_grad():
-            stage = next(self.stages, None)
-        self.stage, self.finished = stage or self.stage, stage is None
-
     def assistant(self) -> Policy:
         """What the check has passed or, failing that, the input as it is."""
         if self.verdict.chosen is None:
-            return Assistant(
-                self.corrector.columns, DiscretizedActions(self.spec.continuous, self.spec.branches)
-            )
+            return Assistant(self.corrector.columns, self.options)
         return self._at_strength(self.verdict.chosen)
 
     def _at_strength(self, candidate: int) -> Corrector:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from steadyhand.assist.assistant import Assistant
+from steadyhand.assist.check import Check
 from steadyhand.assist.pipeline import Assist
 from steadyhand.assist.settings import Settings
 from steadyhand.core.demonstrations import Demonstrations
@@ -96,9 +97,13 @@ class EncodedAssist:
         return self.assist.finished
 
     @property
+    def check(self) -> Check | None:
+        return self.assist.check
+
+    @property
     def phase(self) -> Phase | None:
         if self.sees:
-            return getattr(self.assist, "phase", None)
+            return self.assist.phase
         return Phase("Learning to see", done=self.seeing.step / max(1, self.seeing.settings.max_steps))
 
     def act(self, decisions: Decisions) -> Tensor:
