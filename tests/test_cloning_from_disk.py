@@ -11,7 +11,8 @@ from steadyhand.bridge.recorder import write_demo
 from steadyhand.core import demonstrations, stored
 from steadyhand.core.spec import Sensor, Spec
 from steadyhand.nn import cloning
-from steadyhand.nn.settings import NetworkSettings
+from steadyhand.nn.encoders import ImageEncoder
+from steadyhand.nn.settings import CloningSettings, NetworkSettings, SignalSettings
 from steadyhand.split.learner import SplitPPO
 from steadyhand.split.settings import Settings
 
@@ -51,3 +52,26 @@ def test_a_clone_learns_from_disk_a_part_at_a_time(filmed, monkeypatch, memory_s
     learner = SplitPPO(settings, SPEC, COLUMNS, demos, 0)
     learner.cloned()
     assert learner.scores[0]["score"] > 0.9 and max(sizes) < len(demos) / 2
+
+
+def test_every_kind_of_guidance_reads_images_through_an_encoder(filmed):
+    small = NetworkSettings(8, 1, normalize=True)
+    signals = tuple(
+        SignalSettings(name, network=small, demo_path="film") for name in ("curiosity", "gail", "rnd")
+    )
+    settings = Settings(
+        small,
+        batch_size=16,
+        num_epoch=1,
+        signals=signals,
+        behavioral_cloning=CloningSettings("film", samples_per_update=16),
+    )
+    guidance = SplitPPO(settings, SPEC, COLUMNS, None, 0, {"film": filmed[1]}).guidance
+    readers = [
+        next(m for m in part.modules() if isinstance(m, ImageEncoder))
+        for part in (guidance.cloning.actor, *guidance.signals)
+    ]
+    before = [reader.dense.weight.clone() for reader in readers]
+    moves = guidance.moves(torch.rand(32, len(COLUMNS)), torch.zeros(32, 1), torch.rand(32, len(COLUMNS)))
+    guidance.update(moves, guidance.rewards(moves), 0)
+    assert not any(torch.equal(reader.dense.weight, old) for reader, old in zip(readers, before, strict=True))

@@ -8,7 +8,7 @@ from steadyhand.assist.task import TaskLearner
 from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.spec import Sensor, Spec
 from steadyhand.core.steps import Steps
-from steadyhand.core.stream import play_out
+from steadyhand.core.stream import Transitions, play_out
 from steadyhand.nn.gail import Gail
 from steadyhand.nn.optimizer import Adam
 from steadyhand.nn.reward_signal import Moves
@@ -108,7 +108,9 @@ def test_gail_rewards_what_was_recorded_and_sees_actions_only_if_told_to(given):
         return gail.reward(Moves(x, actions, x))
 
     torch.manual_seed(0)
-    gail = Gail(DIGITS, theirs, torch.ones(OPTIONS, dtype=torch.bool), signal("gail", **given)["signals"][0])
+    gail = Gail(
+        DIGITS, (), theirs, torch.ones(OPTIONS, dtype=torch.bool), signal("gail", **given)["signals"][0]
+    )
     optimizer, ours = Adam(gail.parameters()), steps(torch.arange(64) % 2, torch.randint(OPTIONS, (64,)))
     for _ in range(250):
         optimizer.step(gail.loss(Moves(*ours, ours[0]))[0], 1e-2)
@@ -149,3 +151,10 @@ def test_assists_players_learn_a_sparse_task_only_with_guidance(guided):
     play_out(lock, learner, 0, learner.learn)
     digits = LearnedPlayer(players).decide(torch.eye(DIGITS), torch.ones(DIGITS, OPTIONS), None)
     assert (digits[:, 0].tolist() == CODE.tolist()) == guided == (lock.opened > 0)
+    stay, leave = torch.zeros(1, dtype=torch.bool), torch.ones(1, dtype=torch.bool)
+    x, no_reward = torch.eye(DIGITS)[:1], torch.zeros(1)
+    step, ending = (
+        learner.with_imitation(Transitions(None, x, digits[:1], no_reward, x, ended, stay)).rewards.item()
+        for ended in (stay, leave)
+    )
+    assert (step > 0) == guided and ending == 0  # what an assistant earns for them

@@ -50,7 +50,9 @@ def _signal(name: str, given: Any, checks: Checks) -> SignalSettings:
     if name == "gail":
         gail = {key: getattr(given, key) for key in ("demo_path", "use_actions", "use_vail")}
         _check_path(name, given.demo_path, checks)
-    shape = NetworkSettings(units, network.num_layers, normalize=network.normalize)
+    shape = NetworkSettings(
+        units, network.num_layers, normalize=network.normalize, vis_encode_type=network.vis_encode_type.value
+    )
     return SignalSettings(name, given.strength, given.gamma, given.learning_rate, shape, **gail)
 
 

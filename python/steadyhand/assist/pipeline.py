@@ -18,6 +18,7 @@ from steadyhand.assist.verdict import Verdict
 from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
+from steadyhand.core.stream import Transitions
 from steadyhand.people.clone import Clone
 from steadyhand.people.habits import Habits, fit_habits
 from steadyhand.people.learned import LearnedPlayer, PlayerPolicy
@@ -84,6 +85,10 @@ class Assist(Pipeline):
 
         yield (check := self._check())
         self.verdict, self.checked = check.verdict, True
+
+    def observe(self, transitions: Transitions) -> None:
+        """The assistant earns what its players were taught to want. The check counts only the scene's."""
+        super().observe(self.task.with_imitation(transitions) if self.stage is self.helper else transitions)
 
     @property
     def phase(self) -> Phase:

@@ -1,6 +1,7 @@
 """The first stage of `assist`: learning the task, for players with all sorts of wishes."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.spec import MAX_AGENTS
 from steadyhand.core.stock import Stock
 from steadyhand.core.stream import Decisions, Transitions
+from steadyhand.nn.gail import Gail
 from steadyhand.nn.guidance import Guidance
 from steadyhand.nn.on_policy import OnPolicy
 from steadyhand.nn.ppo import PPO
@@ -142,6 +144,20 @@ class TaskLearner:
         rewards = torch.cat([steps.rewards[:, :2], ambition * bonuses / unit], 1)
         stats = self.learner.ppo.update(steps._replace(rewards=rewards), self.step)
         return stats | guidance.update(moves, bonuses, self.step)
+
+    @torch.inference_mode()
+    def with_imitation(self, news: Transitions) -> Transitions:
+        """With GAIL's reward added to the scene's, as the players were taught. Endings keep their own.
+
+        A sparse reward alone would not tell an assistant which steps went wrong.
+        """
+        gail = next((signal for signal in self.guidance.signals if isinstance(signal, Gail)), None)
+        if not gail:
+            return news
+        x = self.players.scaler(news.observations.index_select(1, self.columns))
+        weight = gail.settings.strength / (self.settings.strength or 1.0)
+        bonus = weight * gail.reward(self.guidance.moves(x, news.actions, x))
+        return replace(news, rewards=news.rewards + bonus * ~news.terminated)
 
     def state(self) -> dict[str, Any]:
         return {"step": self.step, "players": self.players.state_dict(), **self.guidance.state()}

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
+from steadyhand.nn.encoders import Layout
 from steadyhand.nn.reward_signal import Figures, Moves, RewardSignal, body, linear
 from steadyhand.nn.settings import SignalSettings
 
@@ -26,13 +27,15 @@ class Gail(RewardSignal):
     def __init__(
         self,
         size: int,
+        layout: Layout,
         recorded: Callable[[int], tuple[Tensor, Tensor]],
         compared: Tensor,
         settings: SignalSettings,
     ) -> None:
-        super().__init__(size, settings)
+        super().__init__(size, layout, settings)
         self.recorded, self.compared = recorded, (compared & settings.use_actions).nonzero()[:, 0]
-        width, self.body = settings.network.hidden_units, body(size + len(self.compared), settings.network)
+        width = settings.network.hidden_units
+        self.body = body(size + len(self.compared), settings.network, layout)
         if settings.use_vail:
             self.body.append(linear(width, CODE_SIZE, gain=0.1))
         self.head = linear(CODE_SIZE if settings.use_vail else width, 1, gain=0.2)
@@ -52,9 +55,8 @@ class Gail(RewardSignal):
         return self.head(code + self.noise * torch.randn_like(code) if self.settings.use_vail else code)[:, 0]
 
     def reward(self, moves: Moves) -> Tensor:
-        return softplus(self.head(self.body(self._inputs(moves.x, moves.actions))))[:, 0].clamp(
-            max=MOST_REWARD
-        )
+        logits = self.head(self.body(self._inputs(moves.x, moves.actions)))[:, 0]
+        return softplus(logits).clamp(max=MOST_REWARD)
 
     def loss(self, moves: Moves) -> tuple[Tensor, Figures]:
         played, recorded = self._inputs(moves.x, moves.actions), self._inputs(*self.recorded(len(moves.x)))

@@ -56,10 +56,11 @@ class Guidance:
     def _signal(
         self, given: SignalSettings, size: int, imitated: Mapping[str, Demonstrations], scaling: Scaling
     ) -> RewardSignal:
+        layout = self.ppo.actor.layout
         if given.name == "curiosity":
-            return Curiosity(size, self.axes, given)
+            return Curiosity(size, layout, self.axes, given)
         if given.name == "rnd":
-            return RandomDistillation(size, given)
+            return RandomDistillation(size, layout, given)
         demos = imitated[given.demo_path]
 
         def recorded(count: int) -> tuple[Tensor, Tensor]:
@@ -67,7 +68,7 @@ class Guidance:
             return scaling(demos.situations(rows)), self.encode(in_reaches(self.axes, demos.inputs[rows]))
 
         usable = torch.tensor([axis not in demos.unusable for axis in self.axes.indices])
-        return Gail(size, recorded, usable[self.encode.axes], given)
+        return Gail(size, layout, recorded, usable[self.encode.axes], given)
 
     @torch.enable_grad()
     def warm_up(self) -> None:

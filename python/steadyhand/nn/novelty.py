@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from steadyhand.nn.axes import Axes
+from steadyhand.nn.encoders import Layout
 from steadyhand.nn.reward_signal import Figures, Moves, RewardSignal, body, linear
 from steadyhand.nn.settings import NetworkSettings, SignalSettings
 
@@ -20,10 +21,10 @@ class Curiosity(RewardSignal):
     endless = True
     trained: Tensor
 
-    def __init__(self, size: int, axes: Axes, settings: SignalSettings) -> None:
-        super().__init__(size, settings)
+    def __init__(self, size: int, layout: Layout, axes: Axes, settings: SignalSettings) -> None:
+        super().__init__(size, layout, settings)
         width, self.parts = settings.network.hidden_units, [axes.continuous, *axes.branches]
-        self.features = body(size, settings.network)
+        self.features = body(size, settings.network, layout)
         self.forward_model, self.inverse_model = (
             body(inputs, PREDICTOR).append(linear(PREDICTOR.hidden_units, outputs))
             for inputs, outputs in ((width + axes.outputs, width), (2 * width, axes.outputs))
@@ -55,10 +56,10 @@ class RandomDistillation(RewardSignal):
 
     endless = True
 
-    def __init__(self, size: int, settings: SignalSettings) -> None:
-        super().__init__(size, settings)
-        self.predictor = body(size, settings.network)
-        self.target = body(size, settings.network).requires_grad_(False)
+    def __init__(self, size: int, layout: Layout, settings: SignalSettings) -> None:
+        super().__init__(size, layout, settings)
+        self.predictor = body(size, settings.network, layout)
+        self.target = body(size, settings.network, layout).requires_grad_(False)
 
     def reward(self, moves: Moves) -> Tensor:
         x = self.scaler(moves.x)

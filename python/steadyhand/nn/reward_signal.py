@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
+from steadyhand.nn.encoders import Encoder, Layout, normalizer
 from steadyhand.nn.mlp import MLP
 from steadyhand.nn.normalizer import Normalizer
 from steadyhand.nn.settings import NetworkSettings, SignalSettings
@@ -30,10 +31,10 @@ class RewardSignal(nn.Module):
 
     endless = False  # whether its value goes on past the end of an episode
 
-    def __init__(self, size: int, settings: SignalSettings) -> None:
+    def __init__(self, size: int, layout: Layout, settings: SignalSettings) -> None:
         super().__init__()
         self.settings = settings
-        self.scaler = Normalizer(size) if settings.network.normalize else nn.Identity()
+        self.scaler = normalizer(size, layout) if settings.network.normalize else nn.Identity()
 
     def survey(self, x: Tensor) -> None:
         """Take note of a rollout's situations, before it is rewarded."""
@@ -55,10 +56,11 @@ def linear(inputs: int, outputs: int, gain: float = 1.0) -> nn.Linear:
     return layer
 
 
-def body(inputs: int, network: NetworkSettings) -> nn.Sequential:
-    """Dense layers with swish activations.  [N, inputs] -> [N, hidden_units]."""
-    layers = MLP([inputs, *[network.hidden_units] * network.num_layers])
+def body(inputs: int, network: NetworkSettings, layout: Layout = ()) -> nn.Sequential:
+    """Encoders for `layout`'s sensors, then dense layers with swish.  [N, inputs] -> [N, hidden_units]."""
+    encoders = [Encoder(inputs, layout, network.vis_encode_type)] if layout else []
+    layers = MLP([encoders[0].size if layout else inputs, *[network.hidden_units] * network.num_layers])
     for layer in layers:
         nn.init.kaiming_normal_(layer.weight, nonlinearity="linear")
         nn.init.zeros_(layer.bias)
-    return nn.Sequential(layers)
+    return nn.Sequential(*encoders, layers)
