@@ -19,6 +19,9 @@ RAYS = np.radians([-90, -55, -30, -12, 0, 12, 30, 55, 90])
 FORK_FROM, FORK_TO = 2.05, 3.25  # polar angles
 CELL, EXTENT, POINTS = 0.25, 90.0, 720
 INNER, OUTER = 0, 1
+PIXELS = 320
+# Two greens for the grass, then the road, the wall, the kart, and the kart as it scrapes.
+COLOURS = [(52, 112, 62), (46, 100, 56), (70, 74, 84), (230, 230, 230), (90, 167, 245), (244, 105, 90)]
 
 
 def _roads():
@@ -80,6 +83,11 @@ class Kart(Game):
     def __init__(self, num_envs):
         sensors = {"RayPerceptionSensor": len(RAYS), "VectorSensor_size1": 1}
         super().__init__(num_envs, sensors, self.controls())
+        self.metadata |= {
+            "render_fps": 1 / DT,
+            "task": "Drive a lap clear of the walls.",
+            **self.hints(),
+        }
         self.position = np.zeros((num_envs, 2))
         self.heading, self.speed, self.progress = np.zeros((3, num_envs))
         self.steps, self.checkpoint, self.hits, self.since_hit, self.took = np.zeros((5, num_envs), int)
@@ -87,6 +95,9 @@ class Kart(Game):
 
     def controls(self):
         return spaces.MultiDiscrete([3, 3])
+
+    def hints(self):
+        return {"action_names": ["steer=none/left/right", "pedal=none/gas/brake"]}
 
     def forces(self, actions):
         """Steering, from -1 (right) to 1, and acceleration."""
@@ -135,6 +146,16 @@ class Kart(Game):
         terminated, truncated = self.ends()
         return 0.25 * passed + terminated - 1.0 * hit - 0.05 * touch - 0.005, terminated, truncated
 
+    def render(self):
+        """The first kart from above, with its way ahead pointing up. It is red just after a wall."""
+        ahead, left = np.meshgrid(np.linspace(40, -10, PIXELS), np.linspace(25, -25, PIXELS), indexing="ij")
+        place = complex(*self.position[0]) + (ahead + 1j * left) * np.exp(1j * self.heading[0])
+        room = clearance(np.stack([place.real, place.imag], -1))
+        tile = (place.real // 4 + place.imag // 4).astype(int) % 2
+        picture = np.uint8(COLOURS)[np.select([room > 0.2, room > -0.5], [2, 3], tile)]
+        picture[(np.abs(ahead) < 1) & (np.abs(left) < 0.6)] = COLOURS[4 + (self.since_hit[0] < 4)]
+        return [picture]
+
     def ends(self):
         return self.progress >= 1, (self.progress < 1) & (self.steps >= MAX_STEPS)
 
@@ -152,6 +173,9 @@ class AnalogueKart(Kart):
 
     def controls(self):
         return spaces.Box(-1, 1, (2,))
+
+    def hints(self):
+        return {"action_names": ["steer", "pedal"], "keys": "right/left,down/up"}
 
     def forces(self, actions):
         return actions[:, 0], np.where(actions[:, 1] > 0, 8, 14) * actions[:, 1]

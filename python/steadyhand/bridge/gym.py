@@ -19,17 +19,22 @@ from steadyhand.core.steps import Steps
 from steadyhand.errors import InputError
 from steadyhand.importing import import_callable, names_callable
 
+PICTURES = "rgb_array"  # the render mode
+
 Player = Callable[[Any, np.ndarray], Any]  # all agents' observations, and who begins an episode -> actions
 
 
-def make_vector_env(name: str, agents: int, most_copies: int = MAX_AGENTS) -> VectorEnv:
+def make_vector_env(name: str, agents: int, most_copies: int = MAX_AGENTS, drawn: bool = False) -> VectorEnv:
     """From a registered id, or a `module:callable` that gives an environment or a vector environment.
 
     A callable that has a parameter `num_envs` is told the number of agents. Any other environment is copied,
-    at most `most_copies` times.
+    at most `most_copies` times. One that is to be `drawn` is told so, if it has a parameter `render_mode`.
     """
     make: Callable[..., Any] = import_callable(name) if names_callable(name) else partial(_registered, name)
-    first = make(num_envs=agents) if "num_envs" in inspect.signature(make).parameters else make()
+    parameters = inspect.signature(make).parameters
+    if drawn and "render_mode" in parameters:
+        make = partial(make, render_mode=PICTURES)
+    first = make(num_envs=agents) if "num_envs" in parameters else make()
     if isinstance(first, VectorEnv):
         return first
     if not isinstance(first, gymnasium.Env):
@@ -38,10 +43,11 @@ def make_vector_env(name: str, agents: int, most_copies: int = MAX_AGENTS) -> Ve
     return SyncVectorEnv(copies, copy=False, autoreset_mode=AutoresetMode.SAME_STEP)
 
 
-def _registered(name: str) -> gymnasium.Env:
+def _registered(name: str, render_mode: str | None = None) -> gymnasium.Env:
+    options = {"render_mode": render_mode} if render_mode else {}
     try:
-        return gymnasium.make(name, disable_env_checker=True)
-    except (gymnasium.error.Error, ImportError) as error:
+        return gymnasium.make(name, disable_env_checker=True, **options)
+    except (gymnasium.error.Error, ImportError, TypeError) as error:
         raise InputError(f"--gym {name}: {error} Give a registered id, or module:callable.") from None
 
 

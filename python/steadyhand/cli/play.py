@@ -4,14 +4,17 @@ import logging
 import random
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from steadyhand.cli.common import Assistance, Overwrite, Port, SceneName, one_thread, require_new_demo
+from steadyhand.cli.common import Assistance, Gym, Overwrite, Port, one_thread, require_new_demo
 from steadyhand.core.spec import DEFAULT_ASSISTANCE, EDITOR_PORT
 from steadyhand.errors import InputError
-from steadyhand.scenes import find_scene
+from steadyhand.scenes import SCENES, find_scene
+
+if TYPE_CHECKING:
+    from steadyhand.views.play.renderer import Renderer
 
 WAIT = 3600  # seconds, for a trainer
 
@@ -19,7 +22,12 @@ log = logging.getLogger(__name__)
 
 
 def play(
-    scene: SceneName,
+    scene: Annotated[str | None, Argument(metavar="[SCENE]", help=", ".join(SCENES))] = None,
+    gym: Gym = None,
+    keys: Annotated[
+        str | None,
+        Option(help="With --gym, a key for each choice of each action: none/left/right,none/up/down."),
+    ] = None,
     model: Annotated[Path | None, Option(help="An exported .onnx file to assist you.")] = None,
     record: Annotated[Path | None, Option(help="The .demo file to write as you play.")] = None,
     connect: Annotated[
@@ -32,7 +40,11 @@ def play(
     port: Port = EDITOR_PORT,
     force: Overwrite = False,
 ) -> None:
-    """Play a bundled scene in a window, with keyboard, gamepad or mouse."""
+    """Play a bundled scene or a Gymnasium environment in a window, with keyboard, gamepad or mouse."""
+    if bool(scene) == bool(gym):
+        raise InputError(f"Say what to play with either --gym or a scene's name: {', '.join(SCENES)}.")
+    if keys and not gym:
+        raise InputError("--keys goes with --gym. A bundled scene has its own keys.")
     if model and connect:
         raise InputError("With --connect the trainer's model assists you. Leave out --model.")
     if record:
@@ -41,16 +53,15 @@ def play(
     from steadyhand.bridge.player import serve
     from steadyhand.bridge.recorder import Recorder
     from steadyhand.views.play.human_env import HumanEnv
-    from steadyhand.views.play.renderer import find_renderer
     from steadyhand.views.play.window import Closed, Window
 
     one_thread()
-    rules, assistant = find_scene(scene), Model.load(model) if model else None
+    renderer, assistant = _renderer(scene, gym, keys), Model.load(model) if model else None
     if assistant:
-        assistant.require_fit(rules.spec, f"the {rules.name} scene")
-    recorder = Recorder(record, rules.spec) if record else None
+        assistant.require_fit(renderer.env.spec, gym or f"the {scene} scene")
+    recorder = Recorder(record, renderer.env.spec) if record else None
     window = Window(
-        find_renderer(rules), speed, assistance if model or connect else None, record.name if record else None
+        renderer, speed, assistance if model or connect else None, record.name if record else None
     )
     human_env = HumanEnv(window, recorder, episodes)
 
@@ -67,3 +78,13 @@ def play(
     print(f"Played {window.readings.verdicts.total()} episodes: {window.readings.tally or 'none ended'}.")
     if recorder and recorder.records:
         print(f"Recorded {recorder.records} records to {record}.")
+
+
+def _renderer(scene: str | None, gym: str | None, keys: str | None) -> "Renderer":
+    from steadyhand.views.play.renderer import find_renderer
+
+    if not gym:
+        return find_renderer(find_scene(scene or ""))
+    from steadyhand.views.play.gym import GymRenderer
+
+    return GymRenderer(gym, keys)

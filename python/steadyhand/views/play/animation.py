@@ -10,7 +10,7 @@ from PIL import Image
 from steadyhand.assist.trial import Episode
 from steadyhand.scenes.scene import Scene
 from steadyhand.views.play.canvas import LIGHT, RULE, write
-from steadyhand.views.play.renderer import VERDICTS, Renderer, find_renderer
+from steadyhand.views.play.renderer import VERDICTS, SceneRenderer, find_renderer
 
 SIDE, GAP = 400, 4
 LONGEST, REST = 10.0, 0.9  # seconds shown of an episode, and of its end
@@ -27,7 +27,9 @@ def animation(scene: Scene, arms: dict[str, list[Episode]]) -> bytes:
     return file.getvalue()
 
 
-def _frames(renderer: Renderer, titles: list[str], episodes: tuple[Episode, ...]) -> Iterator[Image.Image]:
+def _frames(
+    renderer: SceneRenderer, titles: list[str], episodes: tuple[Episode, ...]
+) -> Iterator[Image.Image]:
     sheet = pygame.Surface(((SIDE + GAP) * len(titles) - GAP, SIDE))
     sheet.fill(RULE)
     steps = max(len(episode.actions) for episode in episodes) + REST / renderer.seconds

@@ -7,10 +7,10 @@ import numpy as np
 from steadyhand.scenes.gridworld import SIDE
 from steadyhand.views.play.canvas import FLOOR, GREEN, LIGHT, Canvas
 from steadyhand.views.play.hands import Push
-from steadyhand.views.play.renderer import Renderer, strongest
+from steadyhand.views.play.renderer import SceneRenderer, strongest
 
 
-class GridworldRenderer(Renderer):
+class GridworldRenderer(SceneRenderer):
     seconds, middle, span = 0.25, ((SIDE - 1) / 2,) * 2, SIDE + 2
     task = "Walk to the green cell without leaving the grid."
     keys = "Arrows: step"

@@ -5,7 +5,7 @@ import numpy as np
 from steadyhand.scenes import lander
 from steadyhand.views.play.canvas import AMBER, BLUE, DIM, FLOOR, GREEN, LIGHT, RED, RULE, Canvas, turned
 from steadyhand.views.play.hands import Push
-from steadyhand.views.play.renderer import PUSHED, Renderer, strongest
+from steadyhand.views.play.renderer import PUSHED, SceneRenderer, strongest
 
 HULL = np.array([(-7, 4), (7, 4), (8, 11), (4, 17), (-4, 17), (-8, 11)]) / 100
 LEG = np.array([(5, 5), (10, 0), (12, 0)]) / 100
@@ -14,7 +14,7 @@ PUFF = np.array([(6, 13), (16, 16), (16, 10)]) / 100
 FLAG = np.array([(0, 14), (7, 11), (0, 8)]) / 100
 
 
-class LanderRenderer(Renderer):
+class LanderRenderer(SceneRenderer):
     seconds, middle, span = lander.DT, (0, 0.95), 2 * lander.MAX_X
     task = "Land gently and upright between the flags."
     keys = "Space or Up: engine\nLeft, Right: steer"

@@ -5,10 +5,10 @@ import numpy as np
 from steadyhand.scenes import navigation
 from steadyhand.views.play.canvas import BLUE, FLOOR, GREEN, LIGHT, RULE, Canvas
 from steadyhand.views.play.hands import Push
-from steadyhand.views.play.renderer import Renderer, strongest
+from steadyhand.views.play.renderer import SceneRenderer, strongest
 
 
-class NavigationRenderer(Renderer):
+class NavigationRenderer(SceneRenderer):
     seconds, middle, span = navigation.DT, (0.5, 0.5), 1.1
     task = "Bring the platform's middle onto the green spot. It coasts, and the edge is a crash."
     keys = "Arrows: push"

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from steadyhand.scenes import paddle
 from steadyhand.views.play.canvas import AMBER, BLUE, DIM, FLOOR, GREEN, RULE, Canvas
 from steadyhand.views.play.hands import Push
-from steadyhand.views.play.renderer import Renderer
+from steadyhand.views.play.renderer import SceneRenderer
 
 PROJECTION = np.array([(1, 0), (0, 1), (0.3, 0.35)])
 SHARE, STROKE, LEAN = 0.5, 1.0, 0.1  # of the top speed; a height; radians
@@ -20,7 +20,7 @@ def _flat(points: ArrayLike) -> np.ndarray:
     return np.asarray(points) @ PROJECTION
 
 
-class PaddleRenderer(Renderer):
+class PaddleRenderer(SceneRenderer):
     scene: paddle.Paddle
     seconds, middle, span = paddle.DT, (0, 2.6), 9.4
     task = "Keep the ball bouncing through the green frame. The ring shows where it is over the paddle."

@@ -12,6 +12,7 @@ from steadyhand.views.play.canvas import AMBER, BLUE, DIM, FLOOR, LIGHT, RED, RU
 from steadyhand.views.play.renderer import Renderer
 
 WIDTH, MARGIN, ROW, CELL = 340, 20, 28, 100
+MOST_ROWS = 6  # actions that fit above the slider
 SLIDER = pygame.Rect(MARGIN, 360, WIDTH - 2 * MARGIN, 28)
 HELP = "Page Up, Page Down: assistance\nP: pause     Esc: quit\nA gamepad or the mouse works too."
 
@@ -32,24 +33,26 @@ class Readings:
 
 def draw_panel(surface: pygame.Surface, renderer: Renderer, readings: Readings) -> None:
     surface.fill(FLOOR)
-    write(surface, renderer.scene.spec.behavior, 36, LIGHT, topleft=(MARGIN, 20))
+    write(surface, renderer.env.spec.behavior, 36, LIGHT, topleft=(MARGIN, 20))
     write(surface, renderer.task, 22, DIM, SLIDER.width, topleft=(MARGIN, 56))
     _actions(surface, renderer.controls, readings)
     _slider(surface, readings.assistance)
-    score = f"Episode {readings.verdicts.total() + 1}     return {readings.reward:.1f}"
+    score = f"Episode {readings.verdicts.total() + 1}     total reward {readings.reward:.1f}"
     write(surface, score, 24, LIGHT, topleft=(MARGIN, 412))
     write(surface, readings.tally.capitalize(), 22, DIM, SLIDER.width, topleft=(MARGIN, 438))
     if readings.recording:
         write(surface, f"Recording {readings.recording}", 22, RED, topleft=(MARGIN, 480))
     bottom = write(surface, HELP, 20, DIM, SLIDER.width, bottomleft=(MARGIN, surface.get_height() - 16)).top
-    write(surface, renderer.keys, 22, LIGHT, bottomleft=(MARGIN, bottom - 10))
+    size = 22 if renderer.keys.count("\n") < 3 else 16
+    write(surface, renderer.keys, size, LIGHT, SLIDER.width, bottomleft=(MARGIN, bottom - 10))
 
 
 def _actions(surface: pygame.Surface, controls: tuple[Control, ...], readings: Readings) -> None:
     lefts = SLIDER.right - 2 * CELL - 10, SLIDER.right - CELL
     for left, title in zip(lefts, ("Your input", "Executed"), strict=True):
         write(surface, title, 22, LIGHT, midtop=(left + CELL / 2, 130))
-    for i, (control, *values) in enumerate(zip(controls, readings.pressed, readings.executed, strict=True)):
+    rows = list(zip(controls, readings.pressed, readings.executed, strict=True))
+    for i, (control, *values) in enumerate(rows[:MOST_ROWS]):
         top, colours = 154 + ROW * i, (BLUE, AMBER if abs(values[1] - values[0]) > CHANGED else BLUE)
         write(surface, control.name, 22, DIM, midleft=(MARGIN, top + ROW / 2 - 2))
         for left, value, colour in zip(lefts, values, colours, strict=True):

@@ -5,12 +5,12 @@ import numpy as np
 from steadyhand.scenes import quadrotor
 from steadyhand.views.play.canvas import AMBER, BLUE, DIM, FLOOR, GREEN, LIGHT, RED, RULE, Canvas, turned
 from steadyhand.views.play.hands import Push
-from steadyhand.views.play.renderer import Renderer, strongest
+from steadyhand.views.play.renderer import SceneRenderer, strongest
 
 CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 
 
-class QuadrotorRenderer(Renderer):
+class QuadrotorRenderer(SceneRenderer):
     seconds, middle, span = quadrotor.DT, (0, 0), 10.2
     task = "Land gently on the green pad, with the amber object between the camera's lines."
     keys = "Arrows: move\nI, K: up, down\nJ, L: turn"

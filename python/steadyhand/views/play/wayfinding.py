@@ -5,12 +5,12 @@ import numpy as np
 from steadyhand.scenes import wayfinding
 from steadyhand.views.play.canvas import AMBER, LIGHT, NIGHT, Canvas
 from steadyhand.views.play.hands import Push
-from steadyhand.views.play.renderer import Renderer
+from steadyhand.views.play.renderer import SceneRenderer
 
 COLOURS = {".": "#6d6554", "g": "#27492f", "~": "#24527f", "f": "#84406b", "#": NIGHT}
 
 
-class WayfindingRenderer(Renderer):
+class WayfindingRenderer(SceneRenderer):
     seconds, middle, span = wayfinding.DT, (0, 0.2), 2 * wayfinding.HALF_WIDTH + 0.8
     task = "Walk as you like, and be inside the amber ring when the time is up."
     keys = "Arrows: walk"

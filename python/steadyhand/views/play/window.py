@@ -15,6 +15,7 @@ from steadyhand.views.play.renderer import PUSHED, VERDICTS, Renderer
 SIDE, FRAME = 640, 1 / 60
 REST = 0.8  # seconds for which an episode's end and the next one's start are shown
 NOTCH = 0.1
+BANNER = (SIDE / 2, 56)
 SLIDER = panel.SLIDER.move(SIDE, 0)
 NOTCHES = {
     (pygame.KEYDOWN, pygame.K_PAGEDOWN): -1,
@@ -38,7 +39,8 @@ class Window:
     def __init__(
         self, renderer: Renderer, speed: float, assistance: float | None, recording: str | None
     ) -> None:
-        self.renderer, self.speed, self.screen = renderer, speed, _open(f"Steadyhand: {renderer.scene.name}")
+        self.renderer, self.speed = renderer, speed
+        self.screen = _open(f"Steadyhand: {renderer.env.spec.behavior}")
         self.view = self.screen.subsurface(0, 0, SIDE, SIDE)
         self.side = self.screen.subsurface(SIDE, 0, panel.WIDTH, SIDE)
         self.rest = np.zeros(len(renderer.controls))
@@ -68,8 +70,10 @@ class Window:
         before, began, seconds = self.x, time.monotonic(), self.renderer.seconds / self.speed
         self.readings.pressed, self.readings.executed = pressed, executed
         self.due = seconds + (self.due if began - self.due < seconds / 2 else began)
-        while (now := time.monotonic()) < self.due or self.x is before:
-            self.x = before + (after - before) * min(1.0, (now + FRAME - began) / (self.due - began))
+        shown = False
+        while (now := time.monotonic()) < self.due or not shown:
+            share, shown = min(1.0, (now + FRAME - began) / (self.due - began)), True
+            self.x = self.renderer.between(before, after, share)
             self.frame(until=self.due)
         self.x, self.readings.reward = after, self.readings.reward + reward
 
@@ -92,7 +96,9 @@ class Window:
             self.view.fill(NIGHT)
         else:
             self.renderer.paint(self.view, self.x, self.readings.executed)
-        write(self.view, message, 48, colour, center=(SIDE / 2, 56))
+        if message:  # on a dark band, since a game's own picture may be of any colour
+            self.view.fill(NIGHT, write(self.view, message, 48, colour, center=BANNER).inflate(24, 8))
+            write(self.view, message, 48, colour, center=BANNER)
         panel.draw_panel(self.side, self.renderer, self.readings)
         pygame.display.flip()
         time.sleep(max(0.0, until - time.monotonic()))
