@@ -3,7 +3,7 @@
 import json
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -23,6 +23,9 @@ from steadyhand.core.spec import EDITOR_PORT
 from steadyhand.errors import InputError
 from steadyhand.files import write_atomically
 from steadyhand.scenes import SCENES, find_scene
+
+if TYPE_CHECKING:
+    from steadyhand.training.study import Scoring
 
 FILMED = 3  # episodes
 
@@ -50,6 +53,9 @@ def evaluate(
     ] = None,
     out: Annotated[Path | None, Option(help="The folder for a study's results: results/<its name>.")] = None,
     success_above: Annotated[float | None, Option(help="In a study, the return that is a success.")] = None,
+    penalty_below: Annotated[
+        float | None, Option(help="In a study, count each reward of this or less as one penalty.")
+    ] = None,
     force: Overwrite = False,
     as_json: Json = False,
 ) -> None:
@@ -57,10 +63,15 @@ def evaluate(
     if recordings:
         if any((model, scene, gym, env, editor, person, gif, assistance is not None)):
             raise InputError("--recordings scores play that has happened. Leave out the model and the scene.")
-        _study(recordings, out or Path("results", recordings.resolve().name), success_above, force, as_json)
+        from steadyhand.training.study import Scoring
+
+        out = out or Path("results", recordings.resolve().name)
+        _study(recordings, out, Scoring(success_above, penalty_below), force, as_json)
         return
-    if not model or out or success_above is not None:
-        raise InputError("Name an .onnx file, or give --recordings. --out and --success-above go with that.")
+    if not model or out or (success_above, penalty_below) != (None, None):
+        raise InputError(
+            "Name an .onnx file, or --recordings, which --out, --success-above and --penalty-below need."
+        )
     if sum(map(bool, (scene, gym, env, editor))) != 1:
         raise InputError("Say where to play with one of --scene, --gym, --env and --editor.")
     if gif:
@@ -97,25 +108,33 @@ def evaluate(
         write_atomically(gif, animation(rules, {arm: score.shown for arm, score in scores.items()}))
 
 
-def _study(folder: Path, out: Path, success_above: float | None, force: bool, as_json: bool) -> None:
+def _study(folder: Path, out: Path, scoring: "Scoring", force: bool, as_json: bool) -> None:
     from steadyhand.training.study import read_study
-    from steadyhand.views.study_report import FILES, study_files, table
+    from steadyhand.views.study_report import FILES, levels_table, study_files, table
 
     for name in FILES:
         require_new(out / name, force)
-    study = read_study(folder, success_above)
+    study = read_study(folder, scoring)
     facts = study.figures()
     for name, content in zip(FILES, study_files(study, facts), strict=True):
         write_atomically(out / name, content)
     if as_json:
         print(json.dumps(facts | {"report": str(out / FILES[-1])}))
         return
-    rows = table(facts)
-    widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
-    for name, *cells in rows:
-        print((name.ljust(widths[0] - 2) + "".join(map(str.rjust, cells, widths[1:]))).rstrip())
+    _print_table(table(facts))
     counts = "; ".join(f"{count} {name}" for name, count in facts["episodes"].items())
     print(f"\nPaired over {facts['participants']} participants. Episodes: {counts}.\n{facts['rule']}")
     if facts["unpaired"]:
         print(f"Not paired, for lack of whole episodes both ways: {', '.join(facts['unpaired'])}.")
+    if levels := facts["levels"]:
+        print(
+            f"\nBy level of assistance, over {levels['participants']} participants. The report has each pair."
+        )
+        _print_table(levels_table(facts))
     print(f"Wrote {', '.join(FILES)} to {out}.")
+
+
+def _print_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+    for name, *cells in rows:
+        print((name.ljust(widths[0] - 2) + "".join(map(str.rjust, cells, widths[1:]))).rstrip())

@@ -1,58 +1,94 @@
 """A user study's files: the tables, the plot and the page."""
 
 import io
-from typing import TYPE_CHECKING, Any
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from steadyhand.training.study import CONDITIONS, MEASURES, Study
+from steadyhand.training.study_statistics import Figures
 from steadyhand.views.page import BLUE, GREY, plain, render, svg
 from steadyhand.views.sheets import as_csv
 
-if TYPE_CHECKING:
-    from steadyhand.training.study import Study
+FILES = ("participants.csv", "levels.csv", "episodes.csv", "study.png", "report.html")
+SHARES = ("success", "crash", "override")
+PAIRED = ["difference", "95% interval", "dz", "p (t-test)", "p (Wilcoxon)"]
 
-FILES = ("participants.csv", "episodes.csv", "study.png", "report.html")
+Table = list[list[str]]  # the first row has the headings
 
 
-def study_files(study: "Study", facts: dict[str, Any]) -> list[bytes]:
-    """As FILES names them."""
-    figure, picture = _plot(study, list(facts["paired"])), io.BytesIO()
+def study_files(study: Study, facts: dict) -> list[bytes]:
+    """As FILES names them. `facts` are the study's figures."""
+    figure, picture = _plot(study, by_level=bool(facts["levels"])), io.BytesIO()
     figure.savefig(picture, format="png", dpi=150)
-    rows = study.participants.to_dict("records")
-    page = render(
-        "study_report.html", **facts, behavior=study.behavior, plot=svg(figure), table=table(facts), rows=rows
-    )
-    return [as_csv(study.participants), as_csv(study.episodes), picture.getvalue(), page.encode()]
+    shown = {"table": table(facts), "plot": svg(figure), "rows": study.participants.to_dict("records")}
+    if facts["levels"]:
+        shown |= {"levels_table": levels_table(facts), "pairs_table": _pairs_table(facts)}
+    page = render("study_report.html", **facts, **shown, behavior=study.behavior)
+    people = study.participants
+    people = people.assign(override=people["override"].where(people["condition"] == "assisted"))
+    return [*map(as_csv, (people, study.levels, study.episodes)), picture.getvalue(), page.encode()]
 
 
-def table(facts: dict[str, Any]) -> list[list[str]]:
-    """The paired statistics as text, under a row of headings."""
-
-    def shown(value: float | None, style: str) -> str:
-        return "n/a" if value is None else format(value, style)
-
-    rows = [["", "alone", "assisted", "difference", "95% interval", "dz", "p (t-test)", "p (Wilcoxon)"]]
-    for measure, test in facts["paired"].items():
-        style = ".4g" if measure == "return" else ".1%"
-        means = [shown(facts[condition][measure], style) for condition in ("alone", "assisted")]
-        gain, low, high = (shown(test[name], f"+{style}") for name in ("difference", "low", "high"))
-        chances = (shown(test[name], ".2g") for name in ("p", "wilcoxon_p"))
-        interval = low if test["low"] is None else f"{low} to {high}"
-        rows.append([measure, *means, gain, interval, shown(test["dz"], ".2f"), *chances])
-    return [*rows, ["override", "", shown(facts["assisted"]["override"], ".1%"), *[""] * 5]]
+def table(facts: dict) -> Table:
+    """Alone against assisted, at whatever level."""
+    rows = [
+        [
+            measure,
+            *(_value(facts[condition][measure], measure) for condition in CONDITIONS),
+            *_paired(test, measure),
+        ]
+        for measure, test in facts["paired"].items()
+    ]
+    override = ["override", "", _value(facts["assisted"]["override"], "override"), *[""] * len(PAIRED)]
+    return [["", *CONDITIONS, *PAIRED], *rows, override]
 
 
-def _plot(study: "Study", measures: list[str]) -> Figure:
-    figure = Figure((9, 3.4), layout="constrained")
-    for axes, measure in zip(figure.subplots(1, len(measures)), measures, strict=True):
-        pairs = study.pairs(measure)
-        axes.plot(pairs.columns, pairs.to_numpy().T, color=GREY, alpha=0.45, lw=1, marker="o", ms=3)
-        axes.plot(pairs.columns, pairs.mean().to_numpy(), color=BLUE, lw=3, marker="o")
-        axes.set(title=measure, xlim=(-0.25, 1.25))
-        if measure != "return":
+def levels_table(facts: dict) -> Table:
+    """Each level's means, and whether the levels differ at all."""
+    override = facts["levels"]["override"]
+    rows = [["", *override, "Kendall's W", "p (Friedman)"]]
+    for measure, found in facts["levels"]["measures"].items():
+        means, test = (_value(mean, measure) for mean in found["means"].values()), found["friedman"]
+        rows.append([measure, *means, _number(test["kendall_w"], ".2f"), _number(test["p"], ".2g")])
+    return [*rows, ["override", *(_value(share, "override") for share in override.values()), "", ""]]
+
+
+def _pairs_table(facts: dict) -> Table:
+    rows = [
+        [f"{measure}, {' to '.join(pair['conditions'])}", *_paired(pair["figures"], measure, "holm_")]
+        for measure, found in facts["levels"]["measures"].items()
+        if found["friedman"]["p"] is not None
+        for pair in found["pairs"]
+    ]
+    return [["", *PAIRED], *rows]
+
+
+def _paired(test: Figures, measure: str, correction: str = "") -> list[str]:
+    """The cells under PAIRED."""
+    gain, low, high = (_value(test[name], measure, "+") for name in ("difference", "low", "high"))
+    chances = (_number(test[correction + name], ".2g") for name in ("p", "wilcoxon_p"))
+    return [gain, low if test["low"] is None else f"{low} to {high}", _number(test["dz"], ".2f"), *chances]
+
+
+def _value(value: float | None, measure: str, sign: str = "") -> str:
+    return _number(value, sign + (".1%" if measure in SHARES else ".4g"))
+
+
+def _number(value: float | None, style: str) -> str:
+    return "n/a" if value is None else format(value, style)
+
+
+def _plot(study: Study, by_level: bool) -> Figure:
+    figure = Figure((9, 5.6), layout="constrained")
+    for axes, measure in zip(figure.subplots(2, 3).flat, (*MEASURES, "override"), strict=True):
+        values = study.by_level(measure) if by_level else study.pairs(measure)
+        axes.plot(values.columns, values.to_numpy().T, color=GREY, alpha=0.45, lw=1, marker="o", ms=3)
+        axes.plot(values.columns, values.mean().to_numpy(), color=BLUE, lw=3, marker="o")
+        axes.set(title=measure, xlim=(-0.25, len(values.columns) - 0.75))
+        if measure in SHARES:
             axes.set_ylim(-0.04, 1.04)
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         plain(axes)
-    figure.supxlabel(f"Each of {len(pairs)} participants in grey, and their mean in blue", fontsize=9)
+    figure.supxlabel(f"Each of {len(values)} participants in grey, and their mean in blue", fontsize=9)
     return figure
