@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from google.protobuf.descriptor import FieldDescriptor
 from mlagents_envs.communicator_objects.unity_message_pb2 import UnityMessageProto
 
-from steadyhand.bridge.protobuf import find, without, wrap
+from steadyhand.bridge.protobuf import Bytes, split, wrap
 
 SERVICE, METHOD = "communicator_objects.UnityToExternalProto", "Exchange"
 
@@ -28,32 +28,38 @@ ACTIONS = _path("unity_input", "rl_input", "agent_actions")
 
 
 def with_lists(message: UnityMessageProto, path: FieldPath, lists: Mapping[str, bytes]) -> bytes:
-    key, value = path[-1].message_type.fields
-    entries = (wrap(wrap(name.encode(), key) + wrap(body, value), path[-1]) for name, body in lists.items())
+    """The bytes of a message that also holds these lists, by behavior."""
+    (key, value), entries = path[-1].message_type.fields, []
+    for name, body in lists.items():
+        entries += wrap(wrap([name.encode()], key) + wrap([body], value), path[-1])
     data = message.SerializeToString()
-    return _insert(data, path[:-1], b"".join(entries)) if lists else data
+    return b"".join(_insert(data, path[:-1], entries)) if lists else data
 
 
 def without_lists(data: bytes, path: FieldPath) -> tuple[UnityMessageProto, dict[str, memoryview]]:
     """The reverse of `with_lists`."""
-    key, value = path[-1].message_type.fields
-    rest, entries = _remove(memoryview(data), path)
-    lists = {b"".join(find(entry, key)).decode(): body for entry in entries for body in find(entry, value)}
+    (key, value), (rest, entries), lists = path[-1].message_type.fields, _remove(data, path), {}
+    for entry in entries:
+        others, bodies = split(entry, value)
+        lists[b"".join(split(others, key)[1]).decode()] = bodies[-1] if bodies else memoryview(b"")
     return UnityMessageProto.FromString(rest), lists
 
 
-def _insert(data: bytes, path: FieldPath, entries: bytes) -> bytes:
+def _insert(data: bytes, path: FieldPath, entries: list[bytes]) -> list[bytes]:
     """Adds fields to the message at the end of `path`, so that the whole is as protobuf would write it."""
     if not path:
-        return data + entries
-    return without(data, path[0]) + wrap(_insert(b"".join(find(data, path[0])), path[1:], entries), path[0])
+        return [data, *entries]
+    rest, found = split(data, path[0])
+    return [rest, *wrap(_insert(b"".join(found), path[1:], entries), path[0])]
 
 
-def _remove(data: memoryview, path: FieldPath) -> tuple[bytes, list[memoryview]]:
+def _remove(data: Bytes, path: FieldPath) -> tuple[bytes, list[memoryview]]:
     """A message without the field at the end of `path`, and that field's values."""
-    rest, found = without(data, path[0]), find(data, path[0])
+    rest, found = split(data, path[0])
     if len(path) == 1:
         return rest, found
-    inner = [_remove(part, path[1:]) for part in found]
-    rest += b"".join(wrap(kept, path[0]) for kept, _ in inner)
-    return rest, [value for _, values in inner for value in values]
+    values = []
+    for inner in found:
+        kept, removed = _remove(inner, path[1:])
+        rest, values = b"".join([rest, *wrap([kept], path[0])]), values + removed
+    return rest, values

@@ -41,6 +41,8 @@ class Layout:
         self.widths = {name: sum(s.stop - s.start for s in runs) // 4 for name, runs in self.floats.items()}
         self.widths |= {name: len(numbers) for name, numbers in self.varints.items()}
         self.digits = {name: _digits(numbers) for name, numbers in self.varints.items()}
+        self.marks = np.flatnonzero(self.fixed)  # the bytes that have such bits
+        self.bits, self.expected = self.fixed[self.marks], (self.record & self.fixed)[self.marks]
 
     def _walk(self, record: bytes, message: Descriptor, begin: int, end: int) -> None:
         for number, wire, start, stop in fields(record, begin, end):
@@ -60,19 +62,22 @@ class Layout:
 
     def fits(self, rows: np.ndarray) -> np.ndarray:
         """Which of them have this layout. [N]."""
-        differences = rows ^ self.record
-        differences &= self.fixed
-        return differences.max(1) == 0 if differences.any() else np.ones(len(rows), bool)
+        return (rows.take(self.marks, 1) & self.bits == self.expected).all(1)
 
-    def get(self, rows: np.ndarray, field: str) -> np.ndarray:
-        """[N, the field's width]."""
+    def get(self, rows: np.ndarray, field: str, column: np.ndarray, where: np.ndarray) -> None:
+        """Copies the field's values into `column[where]`, which is [N, the field's width]."""
         if field in self.floats:
-            return np.concatenate([rows[:, run] for run in self.floats[field]], 1).view("<f4")
+            packed, start = column.view(np.uint8), 0
+            for run in self.floats[field]:
+                packed[where, start : (start := start + run.stop - run.start)] = rows[:, run]
+            return
         (_, _, places), *higher = self.digits[field]
-        values = (rows[:, places] & BITS).astype(np.int64)
-        for shift, which, places in higher:
-            values[:, which] |= (rows[:, places] & BITS).astype(np.int64) << shift
-        return values.astype(np.int32)
+        values = rows.take(places, 1)
+        if higher:
+            values = (values & BITS).astype(np.int64)
+            for shift, which, places in higher:
+                values[:, which] |= (rows.take(places, 1) & BITS).astype(np.int64) << shift
+        column[where] = values
 
     def set(self, rows: np.ndarray, field: str, values: np.ndarray) -> None:
         """A whole number must take as many bytes as the one in the layout's own record."""
@@ -80,8 +85,12 @@ class Layout:
             packed, start = np.ascontiguousarray(values, "<f4").view(np.uint8), 0
             for run in self.floats[field]:
                 rows[:, run] = packed[:, start : (start := start + run.stop - run.start)]
-        for shift, which, places in self.digits.get(field, ()):
-            rows[:, places] = self.record[places] & MORE | values[:, which].astype(np.uint64) >> shift & BITS
+        elif len(digits := self.digits[field]) == 1:
+            rows[:, digits[0][2]] = values
+        else:
+            for shift, which, places in digits:
+                digit = values[:, which].astype(np.uint64) >> shift & BITS
+                rows[:, places] = self.record[places] & MORE | digit
 
 
 def _digits(numbers: list[slice]) -> list[tuple[int, np.ndarray, np.ndarray]]:
@@ -108,7 +117,7 @@ class Table:
         """Which records hold the field at all. [N]."""
         found = np.zeros(self.size, bool)
         for layout, records in self.groups:
-            found[records[records < self.size]] = bool(layout.widths.get(field))
+            found[records] = bool(layout.widths.get(field))
         return found
 
 
@@ -126,48 +135,47 @@ class TableReader:
         check: Callable[[Message], None] = lambda record: None,
     ) -> None:
         self.message, self.check, self.widths = message, check, {**floats, **wholes}
-        self.types = dict.fromkeys(floats, np.float32) | dict.fromkeys(wholes, np.int32)
+        self.types = dict.fromkeys(floats, "<f4") | dict.fromkeys(wholes, "<i4")
         self.layouts: dict[int, list[Layout]] = defaultdict(list)  # by length
 
     def read(self, data: Bytes, extents: np.ndarray) -> Table:
         """The records at `extents` [N, 2], as far as the first that is damaged or unfit."""
         starts, lengths, size = extents[:, 0], extents[:, 1] - extents[:, 0], len(extents)
-        array, waiting, found = np.frombuffer(data, np.uint8), np.ones(size, bool), []
-        while size and waiting[first := int(waiting.argmax())]:
-            mine = np.flatnonzero(waiting & (lengths == lengths[first]))
+        array, waiting, groups = np.frombuffer(data, np.uint8), np.ones(size, bool), []
+        while size and waiting[first := waiting.argmax()]:
+            (mine,) = (waiting & (lengths == lengths[first])).nonzero()
             rows = _windows(array, lengths[first])[starts[mine]]
-            if not (layout := self._layout(rows[:1])):
-                size = first
-                break
-            if not (fits := layout.fits(rows)).all():
+            if not (found := self._layout(rows)):
+                return self.read(data, extents[:first])
+            layout, fits = found
+            if not fits.all():
                 mine, rows = mine[fits], rows[fits]
-            found.append((layout, mine, rows))
+            groups.append((layout, mine, rows))
             waiting[mine] = False
-        values = {}
-        for field, width in self.widths.items():
-            column = np.zeros((len(extents) if size else 0, width), self.types[field])
-            for layout, mine, rows in found:
+        values = {field: np.zeros((size, width), self.types[field]) for field, width in self.widths.items()}
+        for layout, mine, rows in groups:
+            for field, column in values.items():
                 if layout.widths.get(field):
-                    column[mine] = layout.get(rows, field)
-            values[field] = column[:size]
-        return Table(values, [(layout, mine) for layout, mine, _ in found], size)
+                    layout.get(rows, field, column, mine)
+        return Table(values, [(layout, mine) for layout, mine, _ in groups], size)
 
-    def _layout(self, row: np.ndarray) -> Layout | None:
-        """None for a record that is damaged or unfit."""
-        known = self.layouts[row.shape[1]]
-        if layout := next((layout for layout in known if layout.fits(row)[0]), None):
-            return layout
+    def _layout(self, rows: np.ndarray) -> tuple[Layout, np.ndarray] | None:
+        """The first row's, and which rows have it. None if that record is damaged or unfit."""
+        known = self.layouts[rows.shape[1]]
+        for layout in known:
+            if (fits := layout.fits(rows))[0]:
+                return layout, fits
         if sum(map(len, self.layouts.values())) >= MAX_LAYOUTS:
             raise TooManyLayouts
         try:
-            self.check(self.message.FromString(row.tobytes()))
-            layout = Layout(row.tobytes(), self.message.DESCRIPTOR)
+            self.check(self.message.FromString(rows[0].tobytes()))
+            layout = Layout(rows[0].tobytes(), self.message.DESCRIPTOR)
         except (DecodeError, ValueError):
             return None
         if any(layout.widths.get(field, 0) not in (0, width) for field, width in self.widths.items()):
             return None
         known.append(layout)
-        return layout
+        return layout, layout.fits(rows)
 
 
 class TableWriter:
@@ -186,30 +194,39 @@ class TableWriter:
         """
         if not len(kinds):
             return b""
-        marks, waiting, parts = kinds.astype(np.uint8), np.ones(len(kinds), bool), []
-        keys, lengths = (
-            np.ascontiguousarray(marks).view(f"S{marks.shape[1]}")[:, 0],
-            np.zeros(len(marks), int),
-        )
-        while waiting[first := int(waiting.argmax())]:
-            mine = np.flatnonzero(keys == keys[first])
-            if keys[first] not in self.models:
-                body = (message := record(first)).SerializeToString()
-                prefixed = np.frombuffer(self.tag + delimited(body), np.uint8)
-                self.models[keys[first]] = prefixed, Layout(body, message.DESCRIPTOR)
-            prefixed, layout = self.models[keys[first]]
-            copies = np.repeat(prefixed[None], len(mine), 0)
-            for field, column in values.items():
-                if layout.widths.get(field):
-                    layout.set(copies[:, -len(layout.record) :], field, column[mine])
-            parts.append((mine, copies))
-            waiting[mine], lengths[mine] = False, len(prefixed)
-        if len(parts) == 1:
-            return parts[0][1].tobytes()
-        starts, whole = np.cumsum(lengths) - lengths, np.empty(lengths.sum(), np.uint8)
-        for mine, copies in parts:
-            _windows(whole, copies.shape[1])[starts[mine]] = copies
+        if (kinds == kinds[0]).all():
+            return self._rows(values, kinds, 0, slice(None), record).tobytes()
+        waiting, lengths, parts = np.ones(len(kinds), bool), np.zeros(len(kinds), int), []
+        while waiting[first := waiting.argmax()]:
+            (mine,) = (kinds == kinds[first]).all(1).nonzero()
+            parts.append((mine, rows := self._rows(values, kinds, int(first), mine, record)))
+            waiting[mine], lengths[mine] = False, rows.shape[1]
+        stops = lengths.cumsum()
+        starts, whole = stops - lengths, np.empty(stops[-1], np.uint8)
+        for mine, rows in parts:
+            _windows(whole, rows.shape[1])[starts[mine]] = rows
         return whole.tobytes()
+
+    def _rows(
+        self,
+        values: Mapping[str, np.ndarray],
+        kinds: np.ndarray,
+        first: int,
+        mine: np.ndarray | slice,
+        record: Callable[[int], Message],
+    ) -> np.ndarray:
+        """The bytes of the rows in `mine`, which are all of the kind of row `first`. [n, length]."""
+        if (kind := kinds[first].tobytes()) not in self.models:
+            body = (message := record(first)).SerializeToString()
+            prefixed = np.frombuffer(self.tag + delimited(body), np.uint8)
+            self.models[kind] = prefixed[None], Layout(body, message.DESCRIPTOR)
+        prefixed, layout = self.models[kind]
+        rows = prefixed.repeat(len(kinds[mine]), 0)
+        bodies = rows[:, rows.shape[1] - len(layout.record) :]
+        for field, column in values.items():
+            if layout.widths.get(field):
+                layout.set(bodies, field, column[mine])
+        return rows
 
 
 def varint_kinds(numbers: np.ndarray) -> np.ndarray:

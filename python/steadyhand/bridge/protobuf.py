@@ -49,25 +49,21 @@ def fields(data: Bytes, stop: int, end: int) -> Iterator[tuple[int, int, int, in
         yield tag >> 3, wire, start, stop
 
 
-def find(data: Bytes, field: FieldDescriptor) -> list[memoryview]:
-    """The encoded values of one of a message's fields."""
-    view = memoryview(data)
-    return [
-        view[start:stop] for number, _, start, stop in fields(data, 0, len(data)) if number == field.number
-    ]
+def split(data: Bytes, field: FieldDescriptor) -> tuple[bytes, list[memoryview]]:
+    """A message with one of its fields left out, and that field's encoded values."""
+    view, rest, values, begin = memoryview(data), b"", [], 0
+    for number, _, start, stop in fields(data, 0, len(data)):
+        if number == field.number:
+            values.append(view[start:stop])
+        else:
+            rest += view[begin:stop]
+        begin = stop
+    return rest, values
 
 
-def without(data: Bytes, field: FieldDescriptor) -> bytes:
-    """A message with one of its fields left out."""
-    kept, begin = b"", 0
-    for number, _, _, stop in fields(data, 0, len(data)):
-        kept, begin = kept + (b"" if number == field.number else data[begin:stop]), stop
-    return kept
-
-
-def wrap(body: bytes, field: FieldDescriptor) -> bytes:
-    """A message that has only this field. Messages that are joined end to end read as one."""
-    return varint(field.number << 3 | DELIMITED) + delimited(body)
+def wrap(parts: list[bytes], field: FieldDescriptor) -> list[bytes]:
+    """A field whose value is these parts, joined. It stays in parts, so that large ones are copied once."""
+    return [varint(field.number << 3 | DELIMITED) + varint(sum(map(len, parts))), *parts]
 
 
 def extents(data: Bytes, tag_bytes: int = 0) -> np.ndarray:

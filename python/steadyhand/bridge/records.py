@@ -160,12 +160,12 @@ class ReportWriter:
             "id": steps.agents[:, None],
             "action_mask": ~steps.masks,
         }
-        present = steps.rewards != 0, steps.agents != 0, steps.done, steps.truncated, steps.masks.all(1)
-        kinds = [*present, varint_kinds(steps.agents)]
+        present = steps.rewards != 0, steps.agents != 0, steps.terminated, steps.truncated, steps.masks.all(1)
+        kinds = np.array([*present, varint_kinds(steps.agents)]).T
         if actions is not None:
             values |= _action_values(self.spec, actions)
-            kinds.append(varint_kinds(values["discrete_actions"]))
-        return self.table.write(values, np.column_stack(kinds), lambda row: self._record(steps, actions, row))
+            kinds = np.hstack([kinds, varint_kinds(values["discrete_actions"])])
+        return self.table.write(values, kinds, lambda row: self._record(steps, actions, row))
 
     def _record(self, steps: Steps, actions: np.ndarray | None, row: int) -> Message:
         report = AgentInfoProto(
@@ -200,7 +200,7 @@ class ActionCodec:
 
     def write(self, actions: np.ndarray) -> bytes:
         values = _action_values(self.spec, actions)
-        kinds = np.column_stack([np.ones(len(actions), int), varint_kinds(values["discrete_actions"])])
+        kinds = varint_kinds(values["discrete_actions"])
         return self.writer.write(values, kinds, lambda row: _action(self.spec, actions[row]))
 
     def read(self, data: Bytes) -> np.ndarray:
