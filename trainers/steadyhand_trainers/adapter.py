@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import attr
 import numpy as np
 from mlagents.torch_utils import default_device, torch
 from mlagents.trainers.action_info import ActionInfo
@@ -29,6 +30,9 @@ from steadyhand_trainers.settings import TRAINER_TYPES, make_plan
 
 if TYPE_CHECKING:
     from steadyhand.training.run import Run
+
+NO_ACTION = np.zeros((1, 0), np.int32)
+TRAJECTORY_STEPS = 8
 
 log = logging.getLogger("steadyhand.adapter")
 
@@ -73,8 +77,9 @@ class StreamPolicy(Policy):
         n, blocked = len(decision_requests), decision_requests.action_mask
         if not n:
             return ActionInfo.empty()
+        agents = decision_requests.agent_id.tolist()
         steps = Steps(
-            np.array([get_global_agent_id(worker_id, agent) for agent in decision_requests.agent_id]),
+            np.array([get_global_agent_id(worker_id, agent) for agent in agents]),
             self._rows(decision_requests.obs),
             decision_requests.reward + decision_requests.group_reward,
             np.zeros(n, bool),
@@ -86,7 +91,14 @@ class StreamPolicy(Policy):
         action = ActionTuple(
             rows[:, : self.spec.continuous], rows[:, self.spec.continuous :].astype(np.int32)
         )
-        return ActionInfo(action, action, {"action": action}, list(decision_requests.agent_id))
+        return ActionInfo(action, action, {"action": action}, agents)
+
+    # ML-Agents calls these two for every agent at every step, to fill in a field that we never read.
+    def save_previous_action(self, agent_ids: list[str], action_tuple: ActionTuple) -> None:
+        pass
+
+    def retrieve_previous_action(self, agent_ids: list[str]) -> np.ndarray:
+        return NO_ACTION
 
     def end(self, trajectories: list[Trajectory]) -> None:
         lasts = [trajectory.steps[-1] for trajectory in trajectories]
@@ -132,6 +144,11 @@ class RunTrainer(Trainer):
     @staticmethod
     def get_trainer_name() -> str:
         return "steadyhand"
+
+    @property
+    def parameters(self) -> TrainerSettings:
+        """ML-Agents keeps `time_horizon` observations of each agent for us, and we need only the last."""
+        return attr.evolve(self.trainer_settings, time_horizon=TRAJECTORY_STEPS)
 
     @property
     def get_step(self) -> int:
