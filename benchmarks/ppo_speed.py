@@ -1,6 +1,6 @@
 """Steps a second on paddle3: split_ppo beside stock PPO and Stable-Baselines3.
 
-    python benchmarks/ppo_speed.py [process] [wire] [memory]
+    python benchmarks/ppo_speed.py [process] [memory]
 
 All have ML-Agents' default 2×128 actor and critic, batch 1,024, buffer 10,240 and 3 epochs; the LSTMs have 64
 units. Start-up and the first update are left out. Stable-Baselines3 gets its better number of threads.
@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ppo_runs import DRIVER, LSTM, PLUG_IN, STOCK, train, write_player
+from ppo_runs import DRIVER, LSTM, STOCK, train, write_player
 
 BUFFER = 10_240
 
@@ -27,9 +27,10 @@ def rate(who: str, folder: Path, buffers: int, network: dict, *flags: object) ->
     return (last.step - first.step) / (last.seconds - first.seconds)
 
 
-def over_the_wire(who: str, folder: Path, agents: int, network: dict) -> float:
+def stock(folder: Path, agents: int, network: dict) -> float:
+    """Over the wire, which is the only way that it plays."""
     player = write_player(folder / "player", f"Simulation(find_scene('paddle3'), {agents})")
-    return rate(who, folder, 4 if who == STOCK else 8, network, "--env", player)
+    return rate(STOCK, folder, 4, network, "--env", player)
 
 
 def peer(steps: int, agents: int, *lstm: str) -> float:
@@ -56,19 +57,14 @@ def main(parts: list[str], folder: Path) -> None:
                 rate(DRIVER, folder, buffers, network, "--scene", "paddle3")
                 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
                 print(f"Peak memory over {buffers * BUFFER:,} steps{' with LSTM' * bool(network)}: {peak} MB")
-    stock = {}
-    for agents in (32, 256) if "wire" in parts else ():
-        stock[agents] = over_the_wire(STOCK, folder, agents, {})
-        ours = {who: over_the_wire(who, folder, agents, {}) for who in (PLUG_IN, DRIVER)}
-        show(f"Over the wire, {agents} agents", ours, {STOCK: stock[agents]})
     if "process" in parts:
         peers = {
-            STOCK: stock.get(256) or over_the_wire(STOCK, folder, 256, {}),
+            STOCK: stock(folder, 256, {}),
             "SB3 PPO": peer(200_000, 256),
         }
         show("In process, 256 agents", {DRIVER: rate(DRIVER, folder, 60, {}, "--scene", "paddle3")}, peers)
         peers = {
-            STOCK: over_the_wire(STOCK, folder, 160, LSTM),
+            STOCK: stock(folder, 160, LSTM),
             "RecurrentPPO": peer(2 * BUFFER, 160, "lstm"),
         }
         show(
@@ -80,4 +76,4 @@ def main(parts: list[str], folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        main(sys.argv[1:] or ["memory", "wire", "process"], Path(temporary))
+        main(sys.argv[1:] or ["memory", "process"], Path(temporary))
