@@ -33,7 +33,8 @@ class Readings:
 
 def draw_panel(surface: pygame.Surface, renderer: Renderer, readings: Readings) -> None:
     surface.fill(FLOOR)
-    write(surface, renderer.env.spec.behavior, 36, LIGHT, topleft=(MARGIN, 20))
+    title = renderer.env.spec.behavior
+    write(surface, title, 36 if len(title) <= 18 else 24, LIGHT, topleft=(MARGIN, 20))
     write(surface, renderer.task, 22, DIM, SLIDER.width, topleft=(MARGIN, 56))
     _actions(surface, renderer.controls, readings)
     _slider(surface, readings.assistance)
