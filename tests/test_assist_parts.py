@@ -34,7 +34,7 @@ def meddler(**settings):
     """An export with wild weights, which would change nearly everything."""
     torch.manual_seed(0)
     corrector = Corrector(SPEC, torch.ones(3), Settings(**settings))
-    corrector.actor.brain.head.weight.data.normal_()
+    corrector.actor.network.head.weight.data.normal_()
     seen = made_up_observations(SPEC, SPEC.state_columns(), corrector.scaler)
     return Model(export(corrector, SPEC, seen), "the export")
 

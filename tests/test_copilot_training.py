@@ -126,7 +126,7 @@ def test_live_episodes_are_saved_as_they_end_and_exported_only_once_checked(run,
     checkpoint, output, vector_env = sit(tmp_path, run / "Puck" / "checkpoint.pt")
     assert "has not been checked" in output and vector_env.saved and vector_env.overridden
     state = torch.load(checkpoint, weights_only=True)["state"]
-    assert len(state["person"]) == state["step"] and state["mind"]["weights"]["prior"][PERSON] > 0
+    assert len(state["person"]) == state["step"] and state["policy"]["weights"]["prior"][PERSON] > 0
     model = checkpoint.parents[1] / "Puck.onnx"
 
     def score(path):
@@ -142,7 +142,7 @@ def test_live_episodes_are_saved_as_they_end_and_exported_only_once_checked(run,
 
 def test_live_does_not_switch_on_a_copilot_that_failed(run, tmp_path):
     failed = torch.load(run / "Puck" / "checkpoint.pt", weights_only=True)
-    failed["state"]["mind"]["weights"]["alphas"].fill_(1.0)
+    failed["state"]["policy"]["weights"]["alphas"].fill_(1.0)
     torch.save(failed, tmp_path / "failed.pt")
     checkpoint, output, vector_env = sit(tmp_path, tmp_path / "failed.pt")
     assert "does not steer" in output and not vector_env.overridden

@@ -129,7 +129,7 @@ def test_an_export_takes_tensors_as_unity_feeds_them(kind, memory_size):
     spec = Spec("Many", (Sensor("AGoalCamera", (3, 48, 52), True), BUFFER, CLOCK, GRID), continuous=2)
     learner = learner_for(spec, replace(SMALL, vis_encode_type=kind, memory_size=memory_size))
     actor, inputs = learner.ppo.actor, [torch.rand(3, *sensor.shape) for sensor in spec.sensors]
-    actor.brain.head.weight.data *= 10
+    actor.network.head.weight.data *= 10
     actor.scaler.update(torch.rand(9, spec.observation_size))
     session = onnxruntime.InferenceSession(exported(learner.policy(), spec))
     assert [tuple(i.shape[1:]) for i in session.get_inputs()[:4]] == [s.shape for s in spec.sensors]

@@ -1,17 +1,25 @@
 """ML-Agents' `reward_signals` and `behavioral_cloning`, for the trainers that use PPO."""
 
 import math
-from typing import Any
+from dataclasses import replace
+from typing import TypeVar
 
 import attr
-from mlagents.trainers.settings import BehavioralCloningSettings, RewardSignalType, TrainerSettings
+from mlagents.trainers.settings import (
+    BehavioralCloningSettings,
+    RewardSignalSettings,
+    RewardSignalType,
+    TrainerSettings,
+)
 
-from steadyhand.nn.settings import CloningSettings, NetworkSettings, SignalSettings
+from steadyhand.nn.settings import CloningSettings, NetworkSettings, PPOSettings, SignalSettings
 from steadyhand_trainers.checks import MOST_EPOCHS, MOST_LAYERS, MOST_UNITS, Checks
 
+S = TypeVar("S", bound=PPOSettings)
 
-def guidance_settings(trainer: TrainerSettings, checks: Checks) -> dict[str, Any]:
-    """Those fields of PPOSettings, checked. What has a strength of 0 is left out."""
+
+def with_guidance(settings: S, trainer: TrainerSettings, checks: Checks) -> S:
+    """The settings with those two sections, checked. What has a strength of 0 is left out."""
     given = {kind.value: signal for kind, signal in trainer.reward_signals.items()}
     for name, signal in given.items():
         _not_negative(f"{name}.strength", signal.strength, checks)
@@ -20,11 +28,12 @@ def guidance_settings(trainer: TrainerSettings, checks: Checks) -> dict[str, Any
     signals = tuple(_signal(name, given[name], checks) for name in sorted(given) if given[name].strength > 0)
     checks.require(strength or signals, "reward_signals has no signal with a strength above 0. Add one.")
     cloning = _cloning(trainer.behavioral_cloning, checks) if trainer.behavioral_cloning else None
-    return {
-        "strength": strength if signals else 1.0,  # alone, its scale makes no difference
-        "signals": signals,
-        "behavioral_cloning": cloning if cloning and cloning.strength else None,
-    }
+    return replace(
+        settings,
+        strength=strength if signals else 1.0,  # alone, its scale makes no difference
+        signals=signals,
+        behavioral_cloning=cloning if cloning and cloning.strength else None,
+    )
 
 
 def _not_negative(name: str, value: float, checks: Checks) -> None:
@@ -39,7 +48,7 @@ def _check_path(section: str, path: str, checks: Checks) -> None:
     )
 
 
-def _signal(name: str, given: Any, checks: Checks) -> SignalSettings:
+def _signal(name: str, given: RewardSignalSettings, checks: Checks) -> SignalSettings:
     """As in ML-Agents, a signal's network has no memory."""
     network, gail = given.network_settings, {}
     units = network.hidden_units if isinstance(network.hidden_units, int) else given.encoding_size  # as typed

@@ -1,6 +1,6 @@
 """Stock PPO's YAML, which the trainers that use PPO share."""
 
-from typing import Any, Optional
+from typing import Optional
 
 import attr
 from mlagents.trainers.ppo.optimizer_torch import PPOSettings as StockHyperparameters
@@ -8,7 +8,7 @@ from mlagents.trainers.settings import ScheduleType, TrainerSettings
 
 from steadyhand.nn.settings import NetworkSettings, PPOSettings
 from steadyhand_trainers.checks import MOST_EPOCHS, MOST_UNITS, Checks
-from steadyhand_trainers.guidance import guidance_settings
+from steadyhand_trainers.guidance import S, with_guidance
 
 LARGEST_BUFFER = 4_000_000
 SAME_NAME = ("batch_size", "buffer_size", "num_epoch", "learning_rate", "beta", "epsilon", "lambd")
@@ -22,8 +22,8 @@ class PPOHyperparameters(StockHyperparameters):
     epsilon_schedule: Optional[ScheduleType] = None
 
 
-def ppo_settings(trainer: TrainerSettings, checks: Checks) -> dict[str, Any]:
-    """PPOSettings' fields, checked."""
+def ppo_settings(kind: type[S], trainer: TrainerSettings, checks: Checks) -> S:
+    """Settings of this kind, with PPO's fields read and checked."""
     given, network, gamma = trainer.hyperparameters, trainer.network_settings, checks.reward.gamma
     memory = attr.asdict(network.memory) if network.memory else {}
     checks.positive(
@@ -37,24 +37,22 @@ def ppo_settings(trainer: TrainerSettings, checks: Checks) -> dict[str, Any]:
     if memory:
         checks.between("memory_size", memory["memory_size"], 2, MOST_UNITS)
         checks.between("sequence_length", memory["sequence_length"], 1, given.batch_size)
-    return (
-        {name: getattr(given, name) for name in SAME_NAME}
-        | guidance_settings(trainer, checks)
-        | {
-            "network": NetworkSettings(
-                network.hidden_units,
-                network.num_layers,
-                normalize=network.normalize,
-                vis_encode_type=network.vis_encode_type.value,
-                **memory,
-            ),
-            "max_steps": trainer.max_steps,
-            "time_horizon": trainer.time_horizon,
-            "gamma": gamma,
-            "annealed": tuple(
-                name
-                for name in PPOSettings.annealed
-                if (getattr(given, f"{name}_schedule") or given.learning_rate_schedule) == ScheduleType.LINEAR
-            ),
-        }
+    settings = kind(
+        network=NetworkSettings(
+            network.hidden_units,
+            network.num_layers,
+            normalize=network.normalize,
+            vis_encode_type=network.vis_encode_type.value,
+            **memory,
+        ),
+        max_steps=trainer.max_steps,
+        time_horizon=trainer.time_horizon,
+        gamma=gamma,
+        annealed=tuple(
+            name
+            for name in PPOSettings.annealed
+            if (getattr(given, f"{name}_schedule") or given.learning_rate_schedule) == ScheduleType.LINEAR
+        ),
+        **{name: getattr(given, name) for name in SAME_NAME},
     )
+    return with_guidance(settings, trainer, checks)

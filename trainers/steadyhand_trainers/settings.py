@@ -3,12 +3,12 @@
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mlagents.trainers.settings import TrainerSettings
 
 from steadyhand.errors import InputError
-from steadyhand.nn.settings import PPOSettings
+from steadyhand.nn.settings import PPOSettings, RunSettings
 from steadyhand_trainers import kinds
 from steadyhand_trainers.checks import Checks
 from steadyhand_trainers.on_policy import PPOHyperparameters
@@ -19,14 +19,14 @@ if TYPE_CHECKING:
 TRAINER_TYPES = {m.name: import_module(f"{kinds.__name__}.{m.name}") for m in iter_modules(kinds.__path__)}
 
 
-def checked(behavior: str, trainer: TrainerSettings) -> tuple[Any, Checks]:
+def checked(behavior: str, trainer: TrainerSettings) -> tuple[RunSettings, Checks]:
     """The learner's own settings, and what is wrong with them."""
     kind = TRAINER_TYPES[trainer.trainer_type]
     checks = Checks(behavior, trainer, guided=issubclass(kind.Hyperparameters, PPOHyperparameters))
     return kind.read(trainer, checks), checks
 
 
-def read_settings(behavior: str, trainer: TrainerSettings) -> Any:
+def read_settings(behavior: str, trainer: TrainerSettings) -> RunSettings:
     settings, checks = checked(behavior, trainer)
     checks.finish()
     return settings
@@ -45,7 +45,7 @@ def make_plan(
         raise InputError("--inference needs a trained model. Add --resume or --initialize-from.")
     demo_path = getattr(trainer.hyperparameters, "demo_path", None)
     by_ppo = isinstance(settings, PPOSettings)
-    imitated = settings.imitated if by_ppo else []
+    imitated = settings.imitated if isinstance(settings, PPOSettings) else []
     recordings = {
         text: load_recordings(demo_location(text), folder.name, any_input=by_ppo)
         for text in dict.fromkeys(filter(None, (demo_path, *imitated)))

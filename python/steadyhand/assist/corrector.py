@@ -51,7 +51,7 @@ class ResidualNetwork(PolicyNetwork):
         return self.outputs(*rows.tensor_split([self.axes.outputs], 1))
 
     def outputs(self, prior: Tensor, features: Tensor) -> Tensor:
-        return prior + self.scale * self.brain(features, features)[0]
+        return prior + self.scale * self.network(features, features)[0]
 
 
 class Proposal(NamedTuple):

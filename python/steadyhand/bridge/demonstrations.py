@@ -71,9 +71,9 @@ def _fitting(recordings: list[Recording], spec: Spec) -> list[Recording]:
         except InputError as error:
             misfits[recording.source] = recording.spec.behavior, error
     fitting = [recording for recording in recordings if recording.source not in misfits]
-    for source, (name, error) in misfits.items():
+    for source, (name, refusal) in misfits.items():
         if not fitting or name in {spec.behavior, *(recording.spec.behavior for recording in fitting)}:
-            raise error
+            raise refusal
         log.warning("Skipped: %s is a recording of %s, not of %s.", source, name, spec.behavior)
     return fitting
 

@@ -133,13 +133,13 @@ class CopilotLearner(Pipeline):
         return {
             "step": self.step,
             "check_steps": self.check_steps,
-            "mind": self.policy.saved(),
+            "policy": self.policy.saved(),
             "prize": self.prize,
             "verdict": self.verdict.state(),
         }
 
     def load(self, state: dict[str, Any], resume: bool) -> None:
-        self.policy.restore(state["mind"])
+        self.policy.restore(state["policy"])
         self.prize = state.get("prize", 0.0)
         if "verdict" in state:
             self.verdict = Verdict(**state["verdict"])

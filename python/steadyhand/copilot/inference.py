@@ -110,7 +110,7 @@ class Recurrent(Inference):
     def __init__(self, goals: Goals, scaler: Normalizer, options: DiscretizedActions) -> None:
         super().__init__(goals, scaler, options)
         self.parts = [len(goals.middle), len(goals.middle), KINDS]
-        self.brain = Network(goals.state_size + options.valid.numel(), sum(self.parts), LSTM, head_gain=0.1)
+        self.network = Network(goals.state_size + options.valid.numel(), sum(self.parts), LSTM, head_gain=0.1)
 
     def _seen(self, state: Tensor, pressed: Tensor) -> Tensor:
         goals, scaler = self.shared
@@ -122,7 +122,7 @@ class Recurrent(Inference):
         self, state: Tensor, pressed: Tensor, memory: Tensor, prior: Tensor
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         goals = self.shared[0]
-        out, memory = self.brain(self._seen(state, pressed), memory)
+        out, memory = self.network(self._seen(state, pressed), memory)
         mean, raw_spread, kinds = out.split(self.parts, 1)
         kinds = torch.where(prior > 0, kinds, NEVER).softmax(1)
         return goals.middle + mean * goals.spread, _spread(raw_spread), kinds, memory
@@ -131,7 +131,7 @@ class Recurrent(Inference):
         goals, entry, sequences = self.shared[0], rows.entry, Sequences(rows.begins, self.length)
         batch = sequences.batch(torch.arange(len(sequences.firsts)))
         seen = self._seen(entry.x[:, : goals.state_size], entry.pressed)
-        mean, raw_spread, kinds = self.brain.on(batch, seen, entry.memory).split(self.parts, 1)
+        mean, raw_spread, kinds = self.network.on(batch, seen, entry.memory).split(self.parts, 1)
         miss, spread = (
             (goals.anchor(entry.x[batch.rows]) - goals.middle) / goals.spread - mean,
             _spread(raw_spread),
@@ -142,7 +142,7 @@ class Recurrent(Inference):
 
     @torch.no_grad()
     def adopt(self, kind: int, like: int) -> None:
-        for weights in self.brain.head.parameters():
+        for weights in self.network.head.parameters():
             weights[kind - KINDS] = weights[like - KINDS]
 
 

@@ -73,7 +73,7 @@ class LiveCopilot(CopilotLearner):
             )
         super().load(state, resume)
         self.inherited, policy = state, self.policy
-        self.checked.restore(state.get("checked", state["mind"]))
+        self.checked.restore(state.get("checked", state["policy"]))
         self.steers = self.unchecked = self.checked.helps
         if not self.steers:
             log.warning(

@@ -143,8 +143,8 @@ class CopilotPolicy(Transfer):
         }
 
     def restore(self, saved: dict[str, Any]) -> "CopilotPolicy":
-        """The oldest checkpoints have no stakes, and call the prior `cast`."""
-        weights = {"prior" if name == "cast" else name: value for name, value in saved["weights"].items()}
+        """Take up what `saved` gave. With no stakes in it, the paper's rule holds."""
+        weights = saved["weights"]
         self.goals.count.copy_(weights["goals.count"])
         self.infer_by(saved["inference"])
         self.load_state_dict({"stakes": torch.zeros(())} | weights)

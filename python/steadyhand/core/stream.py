@@ -63,42 +63,41 @@ class Stream:
         self.free += self.slots.values()
         self.slots.clear()
 
-    def step(self, reports: Steps) -> np.ndarray:
-        """The actions for the reports that ask for one."""
-        refuse_nan(self.spec, reports.observations, reports.rewards)
-        done = reports.done
+    def step(self, steps: Steps) -> np.ndarray:
+        """The actions for the agents that ask for one."""
+        refuse_nan(self.spec, steps.observations, steps.rewards)
+        done = steps.done
         if done.any():
-            slots = np.array([self.slots.pop(agent, -1) for agent in reports.agents[done].tolist()])
+            slots = np.array([self.slots.pop(agent, -1) for agent in steps.agents[done].tolist()])
             rows, slots = np.flatnonzero(done)[slots >= 0], slots[slots >= 0]
-            self._observe(reports, rows, slots)
+            self._observe(steps, rows, slots)
             self.ended += zip(self.returns[slots].tolist(), self.steps[slots].tolist(), strict=True)
             self.free += slots[::-1].tolist()
         rows = np.flatnonzero(~done)
         if not len(rows):
             return self.actions[:0]
-        agents, observations = reports.agents[rows].tolist(), reports.observations[rows]
+        agents, observations = steps.agents[rows].tolist(), steps.observations[rows]
         slots = np.array([self.slots.get(agent, -1) for agent in agents])
         # A restarted scene ends no episode, but its pilot sensor tells of the new one.
         going_on = (slots >= 0) & ~(observations[:, self.first_column] > 0.5).any(1)
-        self._observe(reports, rows[going_on], slots[going_on])
+        self._observe(steps, rows[going_on], slots[going_on])
         for row in np.flatnonzero(slots < 0):
             if not self.free:
                 raise InputError(f"{self.spec.behavior} has over {MAX_AGENTS} agents. Use fewer.")
             slots[row] = self.slots[agents[row]] = self.free.pop()
         self.steps[slots[~going_on]], self.returns[slots[~going_on]] = 0, 0.0
-        arrays = slots, self.steps[slots], observations, reports.masks[rows].astype(np.float32)
+        arrays = slots, self.steps[slots], observations, steps.masks[rows].astype(np.float32)
         actions = self.actor.act(Decisions(*map(self._tensor, arrays))).cpu().numpy()
         self.observations[slots], self.actions[slots] = observations, actions
         return actions
 
-    def _observe(self, reports: Steps, rows: np.ndarray, slots: np.ndarray) -> None:
+    def _observe(self, steps: Steps, rows: np.ndarray, slots: np.ndarray) -> None:
         if not len(rows):
             return
         self.steps[slots] += 1
-        self.returns[slots] += reports.rewards[rows]
+        self.returns[slots] += steps.rewards[rows]
         news = (
-            array[rows]
-            for array in (reports.rewards, reports.observations, reports.terminated, reports.truncated)
+            array[rows] for array in (steps.rewards, steps.observations, steps.terminated, steps.truncated)
         )
         arrays = slots, self.observations[slots], self.actions[slots], *news
         self.actor.observe(Transitions(*map(self._tensor, arrays)))
@@ -121,10 +120,10 @@ def refuse_nan(spec: Spec, observations: np.ndarray, rewards: np.ndarray) -> Non
 def play_out(
     vector_env: VectorEnv, actor: Actor, seed: int, each_step: Callable[[], None] = lambda: None
 ) -> None:
-    stream, reports = Stream(vector_env.spec, actor), vector_env.reset(seed)
+    stream, steps = Stream(vector_env.spec, actor), vector_env.reset(seed)
     while True:
-        actions = stream.step(reports)
+        actions = stream.step(steps)
         if actor.finished:
             return
-        reports = vector_env.step(actions)
+        steps = vector_env.step(actions)
         each_step()

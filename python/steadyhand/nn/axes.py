@@ -1,4 +1,4 @@
-"""Some of a behavior's action axes, and how a brain's outputs choose along them."""
+"""Some of a behavior's action axes, and how a network's outputs choose along them."""
 
 from collections.abc import Sequence
 

@@ -32,7 +32,7 @@ class BehavioralCloning:
         ppo: PPOSettings,
     ) -> None:
         self.actor, self.demos, self.inputs, self.settings = actor, demos, inputs, settings
-        self.rate, self.optimizer = settings.strength * ppo.learning_rate, Adam(actor.brain.parameters())
+        self.rate, self.optimizer = settings.strength * ppo.learning_rate, Adam(actor.network.parameters())
         self.batch_size, self.epochs = (
             settings.batch_size or ppo.batch_size,
             settings.num_epoch or ppo.num_epoch,
@@ -73,5 +73,5 @@ class BehavioralCloning:
 
     def _loss(self, batch: Batch) -> Tensor:
         axes, x = self.actor.axes, self.inputs(self.demos.situations(batch.rows))
-        out = self.actor.on(gathered(batch), x, x.new_zeros(len(x), self.actor.brain.memory_size))
+        out = self.actor.on(gathered(batch), x, x.new_zeros(len(x), self.actor.network.memory_size))
         return cloning_loss(axes, out, in_reaches(axes, self.demos.inputs[batch.rows]), self.demos.unusable)

@@ -11,6 +11,7 @@ from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.nn.axes import Axes
 from steadyhand.nn.normalizer import Normalizer
 from steadyhand.nn.optimizer import Adam
+from steadyhand.nn.popart import change_units
 from steadyhand.nn.ppo import PolicyNetwork
 from steadyhand.nn.sequences import Batch, Sequences, shuffled_rows
 from steadyhand.progress import track
@@ -58,7 +59,7 @@ class Cloning:
 
     def __init__(self, actor: PolicyNetwork, demos: Demonstrations) -> None:
         self.demos = demos = demos.thinned(MOST_DECISIONS)
-        self.scaler, self.axes, self.brain = actor.scaler, actor.axes, actor.brain
+        self.scaler, self.axes, self.network = actor.scaler, actor.axes, actor.network
         self.held_out, self.inputs, self.begins = (
             demos.held_out,
             demos.inputs[:, self.axes.indices],
@@ -73,11 +74,11 @@ class Cloning:
         self.wanted = self.inputs.clone()
         self.wanted[:, : self.axes.continuous].sub_(self.units.mean).div_(self.units.spread)
         stretch(self.axes, demos.reach(self.axes.indices[: self.axes.continuous])[self.axes.indices])
-        self.memories = torch.zeros(len(demos), self.brain.memory_size)
+        self.memories = torch.zeros(len(demos), self.network.memory_size)
         self.sequences = self._sequences(self.begins)
 
     def _sequences(self, begins: Tensor) -> Sequences | None:
-        return Sequences(begins, self.brain.sequence_length) if self.brain.lstm else None
+        return Sequences(begins, self.network.sequence_length) if self.network.lstm else None
 
     def _x(self, rows: Tensor) -> Tensor:
         return self.scaler(self.demos.situations(rows))
@@ -97,17 +98,17 @@ class Cloning:
 
     def train(self) -> None:
         updates = min(max(EPOCHS * len(self.demos) // BATCH, FEWEST_UPDATES), MOST_UPDATES)
-        optimizer, least = Adam(self.brain.parameters()), torch.inf
-        best, test = copy.deepcopy(self.brain.state_dict()), self.held_out.nonzero()[:, 0]
+        optimizer, least = Adam(self.network.parameters()), torch.inf
+        best, test = copy.deepcopy(self.network.state_dict()), self.held_out.nonzero()[:, 0]
         batches = track(itertools.islice(self._batches(), updates), "Copying the recordings", updates)
         for update, batch in enumerate(batches, 1):
-            out = self.brain.on(gathered(batch), self._x(batch.rows), self.memories[batch.rows])
+            out = self.network.on(gathered(batch), self._x(batch.rows), self.memories[batch.rows])
             optimizer.step(self._loss(out, batch.rows), RATE * (1 - update / updates))
             if update % (updates // CHECKS):
                 continue
             if (error := self._loss(self._held_out_outputs(), test).item()) < least:
-                best, least = copy.deepcopy(self.brain.state_dict()), error
-        self.brain.load_state_dict(best)
+                best, least = copy.deepcopy(self.network.state_dict()), error
+        self.network.load_state_dict(best)
         self._into_reaches()
 
     def _held_out_outputs(self) -> Tensor:
@@ -116,7 +117,7 @@ class Cloning:
         for part in self.demos.parts():
             if len(rows := part if self.sequences else part[self.held_out[part]]):
                 memories = self.memories[rows]
-                out = self.brain.through(self._x(rows), self._sequences(self.begins[rows]), memories)[0]
+                out = self.network.through(self._x(rows), self._sequences(self.begins[rows]), memories)[0]
                 self.memories[rows] = memories
                 outputs.append(out[self.held_out[rows]])
         return torch.cat(outputs)
@@ -131,13 +132,10 @@ class Cloning:
     def _loss(self, out: Tensor, rows: Tensor) -> Tensor:
         return cloning_loss(self.axes, out, self.wanted[rows])
 
-    @torch.no_grad()
     def _into_reaches(self) -> None:
         """It has learned each stick in units of that stick's spread."""
-        head, count = self.brain.head, self.axes.continuous
-        reach = reach_of(self.axes)[:count]
-        head.weight[:count] *= (self.units.spread / reach)[:, None]
-        head.bias[:count] = (head.bias[:count] * self.units.spread + self.units.mean) / reach
+        sticks, spreads = slice(self.axes.continuous), (self.units.mean, self.units.spread)
+        change_units(self.network.head, spreads, (0.0, reach_of(self.axes)[sticks]), sticks)
 
     def _score(self, axis: int, guesses: Tensor, constant: Tensor) -> dict[str, float]:
         """The share of the error of the best constant guess that the clone avoids: R², for a stick."""
@@ -157,7 +155,7 @@ class Cloning:
     @torch.no_grad()
     def _hold(self, axis: int, value: Tensor) -> None:
         """Make this axis give one value, whatever it sees."""
-        head, widths = self.brain.head, [1] * self.axes.continuous + self.axes.branches
+        head, widths = self.network.head, [1] * self.axes.continuous + self.axes.branches
         weight, bias = head.weight.split(widths)[axis], head.bias.split(widths)[axis]
         weight.zero_()
         if axis < self.axes.continuous:

@@ -39,7 +39,7 @@ def _activations(x: np.ndarray, weights: list[np.ndarray]) -> list[np.ndarray]:
 class _Dense(torch.autograd.Function):
     inputs: list[np.ndarray]  # of each layer
     weights: list[np.ndarray]
-    needs_input_grad: tuple[bool, ...]
+    needs_input_grad: tuple[bool, ...]  # type: ignore[assignment]  # torch declares a tuple of one
 
     @staticmethod
     def forward(ctx: "_Dense", x: Tensor, *weights: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """The multilayer perceptron that every network here is built on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import cast
 
 from torch import Tensor, nn
 
@@ -21,6 +22,9 @@ class MLP(nn.ModuleList):
         super().__init__(map(nn.Linear, widths, widths[1:]))
         self.activation, self.residual, self.linear_output = activation, residual, linear_output
         self._register_load_state_dict_pre_hook(_renumber)
+
+    def __iter__(self) -> Iterator[nn.Linear]:
+        return cast(Iterator[nn.Linear], super().__iter__())
 
     def forward(self, h: Tensor) -> Tensor:
         for depth, layer in enumerate(self, 1):

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
 from steadyhand.nn.encoders import Encoder, Layout
+from steadyhand.nn.mlp import MLP
 from steadyhand.nn.sequences import Batch, Sequences
 from steadyhand.nn.settings import NetworkSettings
 
@@ -23,7 +24,7 @@ class Network(nn.Module):
         self.memory_size, self.sequence_length = network.memory_size, network.sequence_length
         encoder = Encoder(inputs, layout, network.vis_encode_type)
         widths = [encoder.size] + [network.hidden_units] * network.num_layers
-        self.layers = nn.ModuleList(map(nn.Linear, widths, widths[1:]))
+        self.layers = MLP(widths, nn.functional.relu)
         self.lstm = nn.LSTM(widths[-1], self.memory_size // 2) if self.memory_size else None
         self.head = nn.Linear(self.memory_size // 2 or widths[-1], outputs)
         for name, weight in self.named_parameters():
@@ -53,10 +54,7 @@ class Network(nn.Module):
         return self.head(h), torch.cat([h, c], 1)
 
     def _hidden(self, x: Tensor) -> Tensor:
-        x = self.encoder(x)
-        for layer in self.layers:
-            x = layer(x).relu_()
-        return x
+        return self.layers(self.encoder(x))
 
     def _compiled(self, x: Tensor, sizes: np.ndarray, memory: Tensor) -> tuple[Tensor, Tensor]:
         """The same network for packed rows, several times faster on the CPU."""

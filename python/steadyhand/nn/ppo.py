@@ -14,6 +14,7 @@ from steadyhand.nn.encoders import Layout, normalizer
 from steadyhand.nn.network import Network
 from steadyhand.nn.normalizer import Normalizer
 from steadyhand.nn.optimizer import Adam
+from steadyhand.nn.popart import change_units
 from steadyhand.nn.rollout import Experience
 from steadyhand.nn.sequences import Batch, Sequences, advantages, positions, shuffled_rows
 from steadyhand.nn.settings import PPOSettings
@@ -30,15 +31,15 @@ class PolicyNetwork(nn.Module):
     ) -> None:
         super().__init__()
         self.axes, self.layout = axes, layout
-        self.brain = Network(inputs, axes.outputs, settings.network, head_gain=0.01, layout=layout)
+        self.network = Network(inputs, axes.outputs, settings.network, head_gain=0.01, layout=layout)
         self.scaler = normalizer(inputs, layout) if normalize else nn.Identity()
 
     def forward(self, x: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-        return self.brain(self.scaler(x), memory)
+        return self.network(self.scaler(x), memory)
 
     def on(self, batch: Batch, x: Tensor, memories: Tensor) -> Tensor:
         """The outputs for a minibatch of x, which is already scaled."""
-        return self.brain.on(batch, x, memories)
+        return self.network.on(batch, x, memories)
 
     def best(self, x: Tensor, mask: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """The likeliest action, in its place in a whole one, and the next memory."""
@@ -124,9 +125,9 @@ class PPO:
         self.critic_memory[steps.slots[latest]] = after[latest]
         values, following = (v * units.spread + units.mean for v in (values, following))
         goes_on = ~steps.terminated[:, None] | self.endless
-        surprises = steps.rewards + self.gammas * following * goes_on - values
+        td_errors = steps.rewards + self.gammas * following * goes_on - values
         cut = ends | ((positions(steps.begins) + 1) % settings.time_horizon == 0)
-        return values, advantages(surprises, self.gammas * self.lambd * ~cut[:, None])
+        return values, advantages(td_errors, self.gammas * self.lambd * ~cut[:, None])
 
     @torch.no_grad()
     def _rescale(self, returns: Tensor) -> Tensor:
@@ -135,8 +136,7 @@ class PPO:
         mean, spread, known = units.mean, units.spread, bool(units.count)
         units.update(returns, RETURNS_SHARE)
         if known:
-            head.weight *= (spread / units.spread)[:, None]
-            head.bias.copy_((spread * head.bias + mean - units.mean) / units.spread)
+            change_units(head, (mean, spread), (units.mean, units.spread))
         return (returns - units.mean) / units.spread
 
     def _fit_critic(

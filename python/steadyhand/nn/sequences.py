@@ -17,9 +17,9 @@ def positions(begins: Tensor) -> Tensor:
     return rows - (rows * begins).cummax(0).values
 
 
-def advantages(surprises: Tensor, carried: Tensor) -> Tensor:
+def advantages(td_errors: Tensor, carried: Tensor) -> Tensor:
     """Aₜ = δₜ + cₜ Aₜ₊₁, where cₜ is γλ, or 0 at a cut. Each pass doubles how far it looks.  [N] each."""
-    total, carried, reach = surprises.clone(), carried.clone(), 1
+    total, carried, reach = td_errors.clone(), carried.clone(), 1
     while carried.any():
         total[:-reach] += carried[:-reach] * total[reach:]
         carried[:-reach] = carried[:-reach] * carried[reach:]

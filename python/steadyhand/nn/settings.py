@@ -1,6 +1,14 @@
 """The parts of a config that several methods share."""
 
 from dataclasses import dataclass, field
+from typing import Protocol
+
+
+class RunSettings(Protocol):
+    """What the settings of every trainer type have."""
+
+    @property
+    def max_steps(self) -> int: ...
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def flaw(
     return torch.where((stuck < lag)[:, None], last, pressed)
 
 
-def flawed_roles(expert: Callable[[], Person], spec: Spec) -> dict[str, Factory]:
+def flawed_people(expert: Callable[[], Person], spec: Spec) -> dict[str, Factory]:
     return {
         "laggy": Factory({"p": LAG}, lambda values: Flawed(expert(), spec, lag=values["p"])),
         "noisy": Factory({"p": NOISE}, lambda values: Flawed(expert(), spec, noise=values["p"])),

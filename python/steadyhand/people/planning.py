@@ -21,7 +21,7 @@ def believed(scene: Scene, values: dict[str, float]) -> Tensor:
     return torch.tensor([values.get(key, 1.0) for key in scene.physics])
 
 
-def planning_roles(scene: Scene, misguided: dict[str, float]) -> dict[str, Factory]:
+def planning_people(scene: Scene, misguided: dict[str, float]) -> dict[str, Factory]:
     """`misguided` is that person's belief when no physics value is given."""
 
     def make(values: dict[str, float]) -> SoftOptimal:

@@ -1,1 +1,1 @@
-"""PPO, with or without an LSTM, beside a brain that clones chosen axes from recordings."""
+"""PPO, with or without an LSTM, beside a network that clones chosen axes from recordings."""

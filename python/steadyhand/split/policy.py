@@ -18,14 +18,14 @@ class SplitPolicy(Policy):
         self.learned, self.cloned = learned, cloned
         self.actors = [actor for actor in (learned, cloned) if actor]
         self.columns, self.inputs = columns + spec.pilot_columns(), len(columns)
-        self.memories = [actor.brain.memory_size for actor in self.actors]
+        self.memories = [actor.network.memory_size for actor in self.actors]
         self.memory_size, self.has_pilot, self.action_size = (
             sum(self.memories),
             spec.has_pilot,
             spec.action_size,
         )
         self.is_cloned = cloned.axes.place.sum(0).sign() if cloned else torch.zeros(spec.action_size)
-        # An axis that neither brain has is the person's at every setting.
+        # An axis that neither network has is the person's at every setting.
         self.is_played = torch.stack([actor.axes.place.sum(0) for actor in self.actors]).sum(0).sign()
         self.is_continuous = torch.arange(spec.action_size) < spec.continuous
 

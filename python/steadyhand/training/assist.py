@@ -28,12 +28,13 @@ log = logging.getLogger(__name__)
 
 class Training(AssistantJob):
     learner: Assist | EncodedAssist
+    settings: Settings
     shared_settings = ()
     returns_show_progress = False  # they are those of players who are meant to do badly
 
     def __init__(self, plan: Plan, spec: Spec) -> None:
         super().__init__(plan, spec)
-        settings = plan.settings
+        settings = self.settings
         spec.require_actions("assisted_actions", settings.assisted_actions or ())
         if settings.max_correction is not None and not spec.continuous:
             raise InputError(
@@ -73,7 +74,7 @@ class Training(AssistantJob):
 
     def _without_branches(self, unusable: set[int]) -> Settings:
         """Branches that were recorded out of range pass through, as if left out of `assisted_actions`."""
-        settings = self.plan.settings
+        settings = self.settings
         wanted = settings.assisted_actions or range(self.spec.action_size)
         if not (left := sorted(unusable & set(wanted))):
             return settings
@@ -88,7 +89,7 @@ class Training(AssistantJob):
         return replace(settings, assisted_actions=tuple(axis for axis in wanted if axis not in left))
 
     def identity(self) -> dict[str, Any]:
-        network = asdict(self.plan.settings.network)
+        network = asdict(self.settings.network)
         wide = {"recorded input beyond ±1": isinstance(self.assist, WideAssist) or None}
         encoders = self.learner.describe() if isinstance(self.learner, EncodedAssist) else None
         return (

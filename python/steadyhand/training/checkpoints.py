@@ -11,7 +11,8 @@ import torch
 from steadyhand.errors import InputError
 from steadyhand.files import write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+RENAMED = {"brain": "network", "mind": "policy", "cast": "prior"}  # since version 1, in any part of a key
 LATEST = "checkpoint.pt"  # the name that --initialize-from looks for
 
 
@@ -69,4 +70,11 @@ def read(path: Path, identity: dict[str, Any]) -> tuple[dict[str, Any], dict[str
                 f"{path} was trained with {key} = {saved['identity'].get(key)}, but this run has {value}. "
                 "Change it back, or train afresh."
             )
-    return saved["identity"], saved["state"]
+    return saved["identity"], saved["state"] if version > 1 else _renamed(saved["state"])
+
+
+def _renamed(state: dict[str, Any]) -> dict[str, Any]:
+    def name(key: str) -> str:
+        return ".".join(RENAMED.get(part, part) for part in key.split(".")) if isinstance(key, str) else key
+
+    return {name(key): _renamed(value) if isinstance(value, dict) else value for key, value in state.items()}

@@ -7,6 +7,7 @@ import numpy as np
 from steadyhand.bridge.demonstrations import as_demonstrations
 from steadyhand.copilot.learner import Copilot
 from steadyhand.copilot.live import LiveCopilot
+from steadyhand.copilot.settings import Settings
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
@@ -19,10 +20,11 @@ from steadyhand.views.verdict import verdict_text
 
 class Training(AssistantJob):
     learner: Copilot | LiveCopilot
+    settings: Settings
 
     def __init__(self, plan: Plan, spec: Spec) -> None:
         super().__init__(plan, spec)
-        settings = plan.settings
+        settings = self.settings
         if not settings.live:
             pilots = Pilots(settings, spec, plan.seed)
             demos = (
@@ -35,7 +37,7 @@ class Training(AssistantJob):
             raise InputError("pilot: live fine-tunes a trained copilot. Name one with --initialize-from.")
 
     def load(self, state: dict[str, Any]) -> None:
-        if self.plan.resume and ("flown" in state) != self.plan.settings.live:
+        if self.plan.resume and ("flown" in state) != self.settings.live:
             raise InputError(
                 "A run cannot change between a live pilot and simulated ones. Start a new one from it with "
                 "--initialize-from."

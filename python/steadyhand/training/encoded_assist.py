@@ -74,7 +74,7 @@ class EncodedAssist:
     def _encoder(self, columns: list[int]) -> Encoder:
         """For rows of these columns, with the actor's own weights."""
         starts = (self.columns[place.start] for _, place in self.actor.layout)
-        readers = dict(zip(starts, self.actor.brain.encoder.readers, strict=True))
+        readers = dict(zip(starts, self.actor.network.encoder.readers, strict=True))
         layout = self.spec.structured(columns)
         return Encoder(len(columns), layout, readers=[readers[columns[place.start]] for _, place in layout])
 

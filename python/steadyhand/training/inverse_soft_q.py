@@ -8,13 +8,14 @@ import torch
 from steadyhand.beliefs.grid_learner import GridSoftQ
 from steadyhand.beliefs.learner import InverseSoftQ
 from steadyhand.beliefs.online import OnlineSoftQ
+from steadyhand.beliefs.settings import Settings
 from steadyhand.bridge.demonstrations import as_demonstrations
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
 from steadyhand.errors import InputError
 from steadyhand.scenes import find_scene
 from steadyhand.training.assistants import AssistantJob
-from steadyhand.training.job import BELIEF, REPORT, SUMMARY, Plan, Results, as_json, stretches
+from steadyhand.training.job import BELIEF, REPORT, SUMMARY, Plan, Results, as_json, sequence_rows
 from steadyhand.views.belief_report import present
 from steadyhand.views.verdict import verdict_text
 
@@ -23,11 +24,12 @@ BELIEF_FORMAT_VERSION = 1
 
 class Training(AssistantJob):
     learner: InverseSoftQ | OnlineSoftQ | GridSoftQ
+    settings: Settings
     shared_settings = ("scene", "hidden_units", "num_layers", "gamma")
 
     def __init__(self, plan: Plan, spec: Spec) -> None:
         super().__init__(plan, spec)
-        settings = plan.settings
+        settings = self.settings
         if settings.scene:
             spec.require_match(self.source, find_scene(settings.scene).spec, f"the bundled {settings.scene}")
         if settings.calibrate == "online":
@@ -42,7 +44,7 @@ class Training(AssistantJob):
             return
         if ("reader" in state) != isinstance(self.learner, OnlineSoftQ):
             raise InputError(
-                f"The run to continue was not trained with calibrate: {self.plan.settings.calibrate}. Change "
+                f"The run to continue was not trained with calibrate: {self.settings.calibrate}. Change "
                 "that back, or start a new run from its value with --initialize-from."
             )
         self.learner.recall(state)
@@ -51,16 +53,16 @@ class Training(AssistantJob):
         return self.learner.assistant()
 
     def observations(self) -> np.ndarray:
-        """Stretches of the person's own play or, with no recordings, of the check's."""
+        """Sequences of the person's own play or, with no recordings, of the check's."""
         if isinstance(self.learner, OnlineSoftQ):
             assisted = [*self.learner.findings.tried.values()][1:]
             seen = torch.cat(
                 [episode.observations for score in assisted for episode in score.shown]
                 or [torch.zeros(1, self.spec.observation_size)]
             )
-            return seen[stretches(len(seen))].numpy()
+            return seen[sequence_rows(len(seen))].numpy()
         demos = self.learner.demos
-        rows = stretches(len(demos))
+        rows = sequence_rows(len(demos))
         observations = np.zeros((*rows.shape, self.spec.observation_size), np.float32)
         observations[..., self.learner.columns] = demos.x[rows]
         *inputs, assistance, first = self.spec.pilot_columns()

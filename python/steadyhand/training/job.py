@@ -17,6 +17,7 @@ from steadyhand.core.policy import Policy
 from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
 from steadyhand.core.stream import Actor
 from steadyhand.nn.normalizer import Normalizer
+from steadyhand.nn.settings import RunSettings
 from steadyhand.people.flawed import random_actions
 from steadyhand.progress import Phase
 
@@ -29,7 +30,7 @@ class Plan:
 
     trainer_type: str  # also the module of this package that holds its `Training`
     folder: Path  # results/<run-id>/<Behavior>
-    settings: Any  # the learner's own dataclass, which has `max_steps`
+    settings: RunSettings  # the trainer type's own dataclass
     recordings: list[Recording]
     seed: int
     resume: bool
@@ -48,7 +49,9 @@ class Plan:
 
 
 class Learner(Actor, Protocol):
-    step: int  # decisions so far
+    @property
+    def step(self) -> int:
+        """The decisions so far."""
 
     def learn(self) -> dict[str, float]:
         """Do the work that the steps so far have paid for, and give figures for TensorBoard."""
@@ -69,7 +72,7 @@ def as_json(facts: dict[str, Any]) -> bytes:
     return json.dumps(facts, indent=2).encode()
 
 
-def stretches(rows: int) -> np.ndarray:
+def sequence_rows(rows: int) -> np.ndarray:
     """Sixteen runs of consecutive rows, on which to check an export: [24, 16]."""
     return (np.arange(24)[:, None] + np.arange(16) * rows // 16) % rows
 
@@ -89,6 +92,7 @@ class Job(ABC):
     """Checks that the scene suits a trainer type, makes its learner, and presents what that has learned."""
 
     learner: Learner
+    settings: RunSettings  # Each trainer type narrows these two to its own classes.
     devices: tuple[str, ...] = ("cpu",)
     unfinished = "is usable"  # said of the model of a run that stopped before it had results
     may_pass_through = (
@@ -98,7 +102,8 @@ class Job(ABC):
     returns_show_progress = True
 
     def __init__(self, plan: Plan, spec: Spec) -> None:
-        self.plan, self.spec, self.source = plan, spec, f"The scene's {spec.behavior}"
+        self.plan, self.settings, self.spec = plan, plan.settings, spec
+        self.source = f"The scene's {spec.behavior}"
         self.curve: list[list[float]] = []  # step, and the mean return of the episodes that ended just before
 
     @staticmethod
@@ -133,7 +138,7 @@ class Job(ABC):
 
     @abstractmethod
     def observations(self) -> np.ndarray:
-        """Stretches of play on which the exported file is checked against torch: [steps, N, D]."""
+        """Sequences of play on which the exported file is checked against torch: [steps, N, D]."""
 
     @abstractmethod
     def results(self) -> Results: ...

@@ -17,7 +17,7 @@ from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
 from steadyhand.nn.settings import NetworkSettings
 from steadyhand.people.clone import Clone
-from steadyhand.people.named import named_person, roles
+from steadyhand.people.named import factories, named_person
 from steadyhand.people.person import Person
 from steadyhand.people.spelling import is_recording
 from steadyhand.planning.dynamics import Dynamics, KnownDynamics
@@ -50,7 +50,7 @@ class Pilots:
             )
 
     def __call__(self, scene: Scene | None, expert: Person) -> dict[str, Person]:
-        known = roles(self.spec, scene, expert)
+        known = factories(self.spec, scene, expert)
         everyone = [name for name in EVERYONE if name.partition(":")[0] in known]
         names = [name for given in self.settings.pilots for name in (everyone if given == ANY else [given])]
         names = list(dict.fromkeys([BELIEVER] * bool(self.settings.belief) + names + [EXPERT]))

@@ -12,18 +12,20 @@ from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
 from steadyhand.errors import InputError
 from steadyhand.split.learner import SplitPPO
-from steadyhand.training.job import REPORT, SUMMARY, Job, Plan, Results, as_json, stretches
+from steadyhand.split.settings import Settings
+from steadyhand.training.job import REPORT, SUMMARY, Job, Plan, Results, as_json, sequence_rows
 from steadyhand.views.split_report import render_report, summary
 
 
 class Training(Job):
     learner: SplitPPO
+    settings: Settings
     devices = ("cpu", "cuda")
     exports_as_it_goes = True
 
     def __init__(self, plan: Plan, spec: Spec) -> None:
         super().__init__(plan, spec)
-        settings, cloned = plan.settings, plan.settings.cloned_actions
+        settings, cloned = self.settings, self.settings.cloned_actions
         spec.require_actions("cloned_actions", cloned)
         if spec.has_pilot:
             spec.require_pilot(self.source)
@@ -46,6 +48,7 @@ class Training(Job):
 
     @staticmethod
     def needs_scene(plan: Plan) -> bool:
+        assert isinstance(plan.settings, Settings)
         return not plan.recordings or len(plan.settings.cloned_actions) < plan.recordings[0].spec.action_size
 
     def fit(self) -> dict[str, Any]:
@@ -59,7 +62,7 @@ class Training(Job):
 
     def identity(self) -> dict[str, Any]:
         free = ["sequence_length"] + ["vis_encode_type"] * (not self.spec.has_images)
-        return {k: v for k, v in asdict(self.plan.settings.network).items() if k not in free}
+        return {k: v for k, v in asdict(self.settings.network).items() if k not in free}
 
     def load(self, state: dict[str, Any]) -> None:
         whole = self.plan.resume or self.plan.inference
@@ -77,7 +80,7 @@ class Training(Job):
 
     def observations(self) -> np.ndarray:
         seen = self.learner.seen.cpu().numpy()
-        rows = stretches(len(seen))
+        rows = sequence_rows(len(seen))
         observations = np.zeros((*rows.shape, self.spec.observation_size), np.float32)
         observations[..., self.learner.columns] = seen[rows]
         if self.spec.has_pilot:

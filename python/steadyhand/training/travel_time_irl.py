@@ -8,19 +8,21 @@ from steadyhand.bridge.demonstrations import as_demonstrations
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import Spec
 from steadyhand.paths.walking import Walking
-from steadyhand.training.job import REPORT, SUMMARY, Job, Plan, Results, as_json, stretches
+from steadyhand.paths.walking_settings import Settings
+from steadyhand.training.job import REPORT, SUMMARY, Job, Plan, Results, as_json, sequence_rows
 from steadyhand.views.walking_report import findings, render_report, verdict
 
 
 class Training(Job):
     learner: Walking
+    settings: Settings
     unfinished = "stands still"
     returns_show_progress = False  # its agents wander
 
     def __init__(self, plan: Plan, spec: Spec) -> None:
         super().__init__(plan, spec)
-        demos = as_demonstrations(plan.recordings, spec, plan.settings.goal_indices)
-        self.learner = Walking(plan.settings, spec, demos, plan.seed, self.source)
+        demos = as_demonstrations(plan.recordings, spec, self.settings.goal_indices)
+        self.learner = Walking(self.settings, spec, demos, plan.seed, self.source)
 
     def identity(self) -> dict[str, Any]:
         return {"position, time and goal columns": self.learner.columns[:5]}
@@ -34,9 +36,9 @@ class Training(Job):
         return self.learner.policy()
 
     def observations(self) -> np.ndarray:
-        """Sixteen stretches of the person's own walks."""
+        """Sixteen sequences of the person's own walks."""
         walked = np.concatenate(self.learner.walks)
-        rows = stretches(len(walked))
+        rows = sequence_rows(len(walked))
         observations = np.zeros((*rows.shape, self.spec.observation_size), np.float32)
         observations[..., self.learner.columns] = walked[rows]
         return observations

@@ -18,7 +18,7 @@ from steadyhand.tuning.sweep import Sweep
 from steadyhand.views.sheets import as_csv
 
 FORMAT_VERSION = 1
-LEDGER, RANKING, BEST = "sweep.json", "ranking.csv", "best.yaml"
+STATE, RANKING, BEST = "sweep.json", "ranking.csv", "best.yaml"
 FINISHED, STOPPED, WAITING, FAILED = STATES = "finished", "stopped early", "waiting", "failed"
 LEAST_RIVALS = 3
 
@@ -52,7 +52,7 @@ class SweepState:
         self.identity = json.loads(json.dumps(config, default=str))
 
     def load(self) -> None:
-        path = self.folder / LEDGER
+        path = self.folder / STATE
         try:
             saved = json.loads(path.read_bytes())
             if (version := saved["format_version"]) > FORMAT_VERSION:
@@ -118,7 +118,7 @@ class SweepState:
     def save(self) -> None:
         trials = [asdict(trial) for trial in self.trials]
         facts = {"format_version": FORMAT_VERSION, "config": self.identity, "trials": trials}
-        write_atomically(self.folder / LEDGER, as_json(facts))
+        write_atomically(self.folder / STATE, as_json(facts))
         write_atomically(self.folder / RANKING, as_csv(self.table()))
         if (best := self.ranked()[0]).state == FINISHED:
             config = yaml.safe_dump(self.sweep.config(best.values), sort_keys=False)

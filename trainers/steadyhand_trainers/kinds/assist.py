@@ -1,5 +1,6 @@
 """The YAML of `assist`: stock PPO's, with which it learns the task, and what it may change."""
 
+from dataclasses import replace
 from typing import List, Optional
 
 import attr
@@ -37,11 +38,11 @@ def read(trainer: TrainerSettings, checks: Checks) -> Settings:
         f"max_override is {share}. Give a share above 0 and up to 1, such as 0.15.",
     )
     checks.positive(max_correction=given.max_correction)
-    return Settings(
+    return replace(
+        ppo_settings(Settings, trainer, checks),
         belief=given.belief,
         goal_indices=tuple(given.goal_indices),
         assisted_actions=tuple(actions) if actions else None,
         max_override=share,
         max_correction=given.max_correction,
-        **ppo_settings(trainer, checks),
     )

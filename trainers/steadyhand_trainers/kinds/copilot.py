@@ -1,5 +1,6 @@
 """The YAML of `copilot`."""
 
+from dataclasses import replace
 from typing import Any, Optional
 
 import attr
@@ -13,7 +14,7 @@ from steadyhand_trainers.off_policy import ValueHyperparameters, value_settings
 
 @attr.s(auto_attribs=True)
 class Hyperparameters(ValueHyperparameters):
-    pilot: Any = None  # a name or a path, or a list of them
+    pilot: Any = None  # A name or a path, or a list of them. ML-Agents' reader takes no such union.
     belief: Optional[str] = None
     goal_inference: str = Settings.goal_inference
     learning_rate: float = Settings.learning_rate
@@ -27,11 +28,11 @@ def read(trainer: TrainerSettings, checks: Checks) -> Settings:
         all(isinstance(pilot, str) for pilot in pilots),
         f"pilot is {given.pilot}. Give a name or a path, with no space after a colon, such as laggy:p=0.85.",
     )
-    settings = Settings(
+    settings = replace(
+        value_settings(Settings, trainer, checks),
         pilots=tuple(spelled(str(pilot)) for pilot in pilots),
         goal_inference=word(given.goal_inference) or "",
         belief=given.belief,
-        **value_settings(trainer, checks),
     )
     checks.choice("goal_inference", settings.goal_inference, GOAL_INFERENCES)
     checks.require(

@@ -1,5 +1,6 @@
 """The YAML of `inverse_soft_q`."""
 
+from dataclasses import replace
 from typing import Optional
 
 import attr
@@ -22,13 +23,13 @@ class Hyperparameters(ValueHyperparameters):
 
 def read(trainer: TrainerSettings, checks: Checks) -> Settings:
     given = trainer.hyperparameters
-    settings = Settings(
+    settings = replace(
+        value_settings(Settings, trainer, checks),
         scene=word(given.scene),
         calibrate=word(given.calibrate) or "",
         method=word(given.method) or "",
         transfer=word(given.transfer) or "",
         penalty_updates=given.penalty_updates,
-        **value_settings(trainer, checks),
     )
     checks.unsupported(
         {

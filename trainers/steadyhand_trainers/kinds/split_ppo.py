@@ -1,5 +1,6 @@
 """The YAML of `split_ppo`: stock PPO's, and the split."""
 
+from dataclasses import replace
 from typing import List
 
 import attr
@@ -19,11 +20,11 @@ class Hyperparameters(PPOHyperparameters):
 
 def read(trainer: TrainerSettings, checks: Checks) -> Settings:
     given = trainer.hyperparameters
-    settings = Settings(
+    settings = replace(
+        ppo_settings(Settings, trainer, checks),
         cloned_actions=tuple(sorted(set(given.cloned_actions))),
         order=word(given.order) or "",
         initial_log_std=given.initial_log_std,
-        **ppo_settings(trainer, checks),
     )
     checks.between("initial_log_std", given.initial_log_std, -10, 2)
     checks.choice("order", settings.order, ORDERS)

@@ -36,7 +36,7 @@ class Flyer(Person):
         return ((1 + 2 * axis + (need.gather(1, axis) < 0)) * (most > DEAD_ZONE)).float()
 
 
-def cast(scene: Quadrotor) -> dict[str, Factory]:
+def people(scene: Quadrotor) -> dict[str, Factory]:
     return {
         "expert": Factory({}, lambda _: Flyer(scene, False)),
         "sensor": Factory({}, lambda _: Flyer(scene, True)),

@@ -57,7 +57,7 @@ def _index(position: Tensor) -> Tensor:
     return row * len(room.TILES) + column
 
 
-def cast(scene: room.Wayfinding) -> dict[str, Factory]:
+def people(scene: room.Wayfinding) -> dict[str, Factory]:
     return {
         "expert": Factory(SETTINGS, partial(Walker, STROLLER, (0.0, 2.4))),  # among the flowers
         "wader": Factory(SETTINGS, partial(Walker, WADER, (0.0, -1.0))),  # in the pond

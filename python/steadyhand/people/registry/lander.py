@@ -7,7 +7,7 @@ from steadyhand.people.factory import Factory
 from steadyhand.people.late_lander import LateLander
 from steadyhand.people.person import Person, SoftOptimal
 from steadyhand.people.planner import shipped_planner
-from steadyhand.people.planning import DELAY, NOISE, believed, physics_settings, planning_roles
+from steadyhand.people.planning import DELAY, NOISE, believed, physics_settings, planning_people
 from steadyhand.scenes.lander import Lander
 
 MISGUIDED = {"gravity": 0.4, "main_power": 1.5, "side_power": 2.0, "game_speed": 1.0}
@@ -43,14 +43,14 @@ class Pointer(Person):
         return torch.stack([torch.zeros_like(off), 1.0 * (off < -0.1) + 2.0 * (off > 0.1)], 1)
 
 
-def cast(scene: Lander) -> dict[str, Factory]:
+def people(scene: Lander) -> dict[str, Factory]:
     late = Factory(
         {**physics_settings(scene), "delay": DELAY._replace(default=3)},
         lambda values: LateLander(believed(scene, values), round(values["delay"])),
     )
     misjudging = Factory({}, lambda _: Misjudging(scene))
     return {
-        **planning_roles(scene, MISGUIDED),
+        **planning_people(scene, MISGUIDED),
         "late": late,
         "misjudging": misjudging,
         "sensor": Factory({}, lambda _: Pointer()),

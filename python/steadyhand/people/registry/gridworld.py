@@ -17,7 +17,7 @@ def misguided(values: dict[str, float]) -> Walker:
     return Walker(expert(values).logits.take_along_dim(believed[None], -1))
 
 
-def cast(scene: Gridworld) -> dict[str, Factory]:
+def people(scene: Gridworld) -> dict[str, Factory]:
     mix_up = {"seed": Setting(0, 0, 1e9), "per_cell": Setting(0, 0, 1)}
     return {
         "expert": Factory({"noise": NOISE}, expert),

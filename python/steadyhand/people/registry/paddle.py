@@ -51,6 +51,6 @@ class Juggler(Person):
         return (action + self.tremor * shake * torch.randn(action.shape, generator=generator)).clamp(-1, 1)
 
 
-def cast(scene: paddle.Paddle) -> dict[str, Factory]:
+def people(scene: paddle.Paddle) -> dict[str, Factory]:
     settings = {"delay": Setting(4, 0, 20), "tremor": Setting(1, 0, 100)}
     return {"expert": Factory(settings, lambda v: Juggler(scene, round(v["delay"]), v["tremor"]))}

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from steadyhand.people.factory import Factory, Setting
 from steadyhand.people.person import Person
-from steadyhand.people.planning import DELAY, planning_roles
+from steadyhand.people.planning import DELAY, planning_people
 from steadyhand.scenes.navigation import Navigation
 
 
@@ -24,9 +24,9 @@ class Direct(Person):
         return 1.0 + torch.stack([-off, off], -1).flatten(1).argmax(1, keepdim=True)
 
 
-def cast(scene: Navigation) -> dict[str, Factory]:
+def people(scene: Navigation) -> dict[str, Factory]:
     direct = Factory(
         {"tremor": Setting(0.3, 0, 10), "delay": DELAY},
         lambda values: Direct(values["tremor"], round(values["delay"])),
     )
-    return {**planning_roles(scene, dict.fromkeys(scene.physics, 0.0)), "direct": direct}
+    return {**planning_people(scene, dict.fromkeys(scene.physics, 0.0)), "direct": direct}
