@@ -1,6 +1,8 @@
 """Camera, grid and buffer sensors: in recordings, over the wire and from Gymnasium."""
 
 import io
+import subprocess
+import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -106,6 +108,12 @@ def test_images_stay_on_disk_until_their_rows_are_asked_for(tmp_path, monkeypatc
     tracemalloc.stop()
     assert peak < whole.observations.nbytes / 4
     np.testing.assert_array_equal(batch, whole.with_pilot().observations[[399, 3, 0]])
+
+
+def test_inspect_does_not_wait_for_torch(film):
+    code = "import sys; from steadyhand.cli.main import app; app(standalone_mode=False); print(*sys.modules)"
+    words = subprocess.check_output([sys.executable, "-c", code, "inspect", film], text=True).split()
+    assert "Seeing" in words and "torch" not in words
 
 
 def test_convert_keeps_images(film, tmp_path):

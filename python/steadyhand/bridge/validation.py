@@ -5,8 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from steadyhand.bridge.recording import Recording
-from steadyhand.core.demonstrations import STICK_RANGE
-from steadyhand.core.spec import Spec
+from steadyhand.core.spec import STICK_RANGE, Spec
 
 
 def outside(spec: Spec, axis: int, values: np.ndarray) -> np.ndarray:

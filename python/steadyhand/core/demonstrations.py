@@ -7,12 +7,12 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from steadyhand.core.spec import STICK_RANGE
 from steadyhand.core.stored import StoredRows
 
 MIN_DECISIONS = 40
 BLOCK = 200
 PART_VALUES = 1 << 24  # read from disk at a time
-STICK_RANGE = 1.05  # gamepads overshoot ±1 a little
 USUAL_MOVES = 0.99  # of a stick's moves: all but the flicks, to which exploration should not be scaled
 
 

@@ -21,6 +21,7 @@ GOAL = "Goal"
 PILOT = "zzPilot"
 DEFAULT_ASSISTANCE, ALONE = 0.5, -1.0  # values of `assistance` in the pilot sensor
 CHANGED = 0.05  # a continuous action that moves less has not been overridden
+STICK_RANGE = 1.05  # gamepads overshoot ±1 a little
 MAX_AGENTS = 8192
 EDITOR_PORT = 5004
 
