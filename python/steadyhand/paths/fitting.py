@@ -18,6 +18,7 @@ from steadyhand.paths.moves import Leg, moves_of
 from steadyhand.paths.newton import Slope, descend, total
 from steadyhand.paths.tracks import Source, Tracks, read_tracks
 from steadyhand.paths.untimed import Untimed
+from steadyhand.progress import Progress
 
 MODELS = ("untimed", "timed", "full")
 FOLDS, MOST_FOLDS = 5, 100
@@ -25,6 +26,7 @@ PRECISION, SHARE_PRECISION = 0.1, 30.0  # of the priors: on a weight, and on a p
 BIAS_PRECISION = 10.0  # on such a share in the habit
 MANY_LEGS = 400
 TOLERANCE = 2e-5  # nats a move
+TRIAL_SHARE = 0.15
 
 Split = tuple[list[Leg], list[Leg]]  # to learn from, and held out
 
@@ -55,8 +57,10 @@ def fit(
     log.info("Fitting %d moves in %d legs, on %d×%d cells.", moves, len(legs), *model.grid.shape)
     losses = {}
     for name in (name for name in MODELS if name in wanted):
-        with threadpool_limits(1, "blas"):  # the legs have the threads
-            losses[name] = _fit_model(model, name, legs, splits) / moves
+        searches = (1 + len(splits)) * (2 if name == "full" else 1)  # full also fits the heading
+        # The legs have the threads.
+        with threadpool_limits(1, "blas"), Progress(f"Fitting the {name} model", searches) as progress:
+            losses[name] = _fit_model(model, name, legs, splits, progress) / moves
         log.info("Fitted %s%s.", name, f": {losses[name]:.3f} nats a held-out move" * bool(splits))
     baselines = {"frequencies": 0, "chain": 1} if splits else {}
     model.facts = {
@@ -96,12 +100,24 @@ def _descend(
     start: np.ndarray,
     prior: np.ndarray,
     legs: list[Leg],
+    progress: Progress,
     known: Slope | None = None,
 ) -> np.ndarray:
-    return descend(partial(slope, legs=legs), start, prior, TOLERANCE * sum(len(leg) for leg in legs), known)
+    """Nobody knows how long a search takes, so each trial counts as a share of what is left of its unit."""
+    moves, end = sum(len(leg) for leg in legs), int(progress.done) + 1
+
+    def objective(weights: np.ndarray) -> Slope:
+        found = slope(weights, legs)
+        figure = f"{found.loss / moves:.3f} nats a move, lower is better" if np.isfinite(found.loss) else None
+        progress.advance(TRIAL_SHARE * (end - progress.done), figure)
+        return found
+
+    return descend(objective, start, prior, TOLERANCE * moves, known)
 
 
-def _fit_model(model: PathModel, name: str, legs: list[Leg], splits: list[Split]) -> float:
+def _fit_model(
+    model: PathModel, name: str, legs: list[Leg], splits: list[Split], progress: Progress
+) -> float:
     """Gives the model its weights, and returns the held-out loss.
 
     The loss is strictly convex, so a fold's weights do not depend on starting from those for all the legs.
@@ -111,13 +127,15 @@ def _fit_model(model: PathModel, name: str, legs: list[Leg], splits: list[Split]
     prior = np.repeat([PRECISION] + [SHARE_PRECISION] * shares, solver.width)
     start = solver.start() if isinstance(solver, Untimed) else np.zeros(len(prior))
     if len(legs) > MANY_LEGS:  # a few of them bring the search most of the way
-        start = _descend(solver.slope, start, prior, legs[:: 2 * len(legs) // MANY_LEGS])
-    best = model.weights[name] = _descend(solver.slope, start, prior, legs)
+        start = _descend(solver.slope, start, prior, legs[:: 2 * len(legs) // MANY_LEGS], progress)
+    best = model.weights[name] = _descend(solver.slope, start, prior, legs, progress)
+    progress.update(1)
     parts = [solver.slope(best, held) for _, held in splits] if name != "untimed" else []
-    folded = [
-        _descend(solver.slope, best, prior, rest, total(parts[:k] + parts[k + 1 :]) if parts else None)
-        for k, (rest, _) in enumerate(splits)
-    ]
+    folded = []
+    for k, (rest, _) in enumerate(splits):
+        known = total(parts[:k] + parts[k + 1 :]) if parts else None
+        folded.append(_descend(solver.slope, best, prior, rest, progress, known))
+        progress.update(1 + len(folded))
     if isinstance(solver, Untimed) or name == "timed":
         return sum(solver.loss(weights, held) for weights, (_, held) in zip(folded, splits, strict=True))
 
@@ -128,10 +146,11 @@ def _fit_model(model: PathModel, name: str, legs: list[Leg], splits: list[Split]
         fit_habit, contexts=solver.contexts, precisions=np.array([PRECISION] + [BIAS_PRECISION] * shares)
     )
     model.heading_model = learn(choices(best, legs))
-    return sum(
-        choices(w, held).loss(learn(choices(w, rest)))[0]
-        for w, (rest, held) in zip(folded, splits, strict=True)
-    )
+    loss = 0.0
+    for weights, (rest, held) in zip(folded, splits, strict=True):
+        progress.advance()
+        loss += choices(weights, held).loss(learn(choices(weights, rest)))[0]
+    return loss
 
 
 def _chain_loss(rest: list[Leg], held: list[Leg], order: int, allowed: np.ndarray) -> float:

@@ -19,6 +19,7 @@ from steadyhand.paths.routes import MOST_POINTS, MOST_STEPS
 from steadyhand.paths.solver import Field, Journey
 from steadyhand.paths.tracks import Source, Track, Tracks, presented, read_tracks
 from steadyhand.paths.trips import LONGEST
+from steadyhand.progress import track as with_progress
 
 ROUTES, HISTORY = 96, 40  # from each end of a gap, and the steps that their walkers remember
 BLUR = 0.7  # cells; a smaller bend is mostly the grid's rounding
@@ -58,7 +59,7 @@ def fill(
         MOST_POINTS,
         0,
     )
-    for track in (track for track in tracks if len(track.times) > 1):
+    for track in with_progress([track for track in tracks if len(track.times) > 1], "Filling gaps"):
         series = track.times, model.grid.plane.places(track.points)
         lengths, usual = np.diff(track.times), interval([series])
         counts = np.rint(lengths / usual).astype(int)

@@ -13,6 +13,7 @@ from typing import Any
 from unittest.mock import patch
 
 from steadyhand.errors import Disconnected, InputError
+from steadyhand.progress import Progress
 from steadyhand.tuning.inputs import Inputs
 from steadyhand.tuning.state import FAILED, WAITING, SweepState, Trial
 from steadyhand.tuning.sweep import Sweep
@@ -61,13 +62,20 @@ def search(sweep_state: SweepState, inputs: Inputs, parallel: int | None) -> Non
 
     class Referee(tune.Stopper):
         def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
-            return sweep_state.enter(Trial(**result["news"][0]))
+            over = sweep_state.enter(Trial(**result["news"][0]))
+            progress.advance(over)
+            return over
 
         def stop_all(self) -> bool:
             return False
 
     waiting = [trial.number for trial in sweep_state.trials if trial.state == WAITING]
-    with tempfile.TemporaryDirectory() as scratch, redirect_stdout(io.StringIO()):  # Tune prints a banner
+    with (
+        Progress(f"Running {len(waiting)} trials", len(waiting)) as progress,
+        tempfile.TemporaryDirectory() as scratch,
+        redirect_stdout(io.StringIO()),  # Tune prints a banner
+    ):
+        progress.update(0)
         results = tune.Tuner(
             tune.with_parameters(_work, trials=sweep_state.trials, sweep=sweep_state.sweep, inputs=inputs),
             param_space={"number": tune.grid_search(waiting)},
