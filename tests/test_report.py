@@ -61,6 +61,9 @@ def test_a_good_model_is_shown_with_what_it_does():
     text = text_of(facts)
     parts = "Ready to ship", "Does it help", "slider does", "gas 0% 0% Left alone", "Stepping in", "Method"
     assert (places := [text.index(part) for part in parts]) == sorted(places)
+    assert "keep the slider" not in text
+    facts["candidates"].append(facts["candidates"][0] | {"exported": False, "failed": ["smooth"]})
+    assert "keep the slider at 0.5 or below" in text_of(facts)
 
 
 def test_a_bad_model_is_refused_with_its_fault_by_name():

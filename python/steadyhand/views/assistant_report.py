@@ -1,5 +1,6 @@
 """The one report of every assistant: whether to ship it, what it does, and last how it was made."""
 
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from steadyhand.assist.verdict import blocking
@@ -41,15 +42,19 @@ def advise(facts: dict[str, Any]) -> Advice:
         return Advice("failed", "Do not ship this model.", [REMEDIES[n] for n in causes[:2]])
     if not checks:
         return Advice("none", "Do not ship this model unchecked.", [])
-    steps = [REMEDIES[name] for name in failed] + _slider_warning(facts.get("slider", []))
+    steps = [REMEDIES[name] for name in failed] + _slider_warnings(facts.get("slider", []))
+    after = dropwhile(lambda row: not row["exported"], facts["candidates"])
+    if any(set(row["failed"]) - {"helps"} for row in list(after)[1:]):
+        steps.append(f"Since stronger help failed, keep the slider at {DEFAULT_ASSISTANCE} or below.")
     steps.append("Its players were simulated, so have people try it before you release it.")
     if failed or facts["weak_player"]:
         return Advice("none", "Ship this model only with care.", steps)
     return Advice("", "Ready to ship: it passed all five checks.", steps)
 
 
-def _slider_warning(rows: list[dict[str, float]]) -> list[str]:
-    harmful = [row["assistance"] for row in rows if row["gain"] + Z * row["gain_error"] < 0]
+def _slider_warnings(rows: list[dict[str, float]]) -> list[str]:
+    worse = [row for row in rows if row["gain"] + Z * row["gain_error"] < 0]
+    harmful = [row["assistance"] for row in worse if row["inputs_changed"]]
     if not harmful:
         return []
     return [f"With the slider at {' and '.join(f'{n:g}' for n in harmful)}, players did worse than alone."]
