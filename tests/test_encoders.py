@@ -202,6 +202,12 @@ def test_assist_learns_to_see_and_then_keeps_its_encoders(tmp_path):
         memory = np.zeros((32, models[0].memory_size), np.float32)
         np.testing.assert_equal(*(model(steps.observations, steps.masks, memory) for model in models))
 
+    restarted = assist_job(scene.spec, tmp_path)
+    restarted.load(learner.state())
+    assert restarted.assist.verdict.chosen == 0
+    restarted.learner.learn()  # the encoders may change now, so nothing has been checked
+    assert restarted.assist.verdict.chosen is None
+
 
 def test_an_assistant_never_reads_a_goal_image(tmp_path):
     goal, rays = Sensor("Goal", (1, 4, 4)), Sensor("Rays", (3,))

@@ -11,6 +11,7 @@ from steadyhand.assist.assistant import Assistant
 from steadyhand.assist.check import Check
 from steadyhand.assist.pipeline import Assist
 from steadyhand.assist.settings import Settings
+from steadyhand.assist.verdict import Verdict
 from steadyhand.core.demonstrations import Demonstrations
 from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.policy import Policy
@@ -25,7 +26,7 @@ from steadyhand.split.learner import SplitPPO
 from steadyhand.split.settings import Settings as SplitSettings
 
 SEEING = 0.25  # of max_steps
-CHUNK = 512  # recorded decisions a pass
+SURVEYED = 512  # situations
 
 Imitated = Mapping[str, Demonstrations]
 
@@ -81,7 +82,7 @@ class EncodedAssist:
     def _blank(self, demos: Demonstrations) -> Demonstrations:
         features = torch.zeros(len(demos), self.situation.size)
         self.recorded.append((demos, features))
-        return replace(demos, x=features)
+        return replace(demos, x=features, on_disk=None)
 
     @property
     def sees(self) -> bool:
@@ -112,8 +113,8 @@ class EncodedAssist:
         with torch.no_grad():
             while self.recorded:
                 demos, features = self.recorded.pop()
-                for rows in track(torch.arange(len(demos)).split(CHUNK), "Looking at the recordings"):
-                    features[rows] = self.situation(demos.x[rows])
+                for rows in track(demos.parts(), "Looking at the recordings"):
+                    features[rows] = self.situation(demos.situations(rows))
             self.last[decisions.slots] = seen = self.whole(decisions.observations)
         return self.assist.act(replace(decisions, observations=seen))
 
@@ -126,7 +127,10 @@ class EncodedAssist:
         self.assist.observe(replace(transitions, observations=before, after=after))
 
     def learn(self) -> dict[str, float]:
-        return self.assist.learn() if self.sees else self.seeing.learn()
+        if self.sees:
+            return self.assist.learn()
+        self.assist.verdict = Verdict.untried()  # an earlier run's was reached with other encoders
+        return self.seeing.learn()
 
     def assistant(self) -> Policy:
         """One that passes the input through runs no encoder."""
@@ -134,12 +138,13 @@ class EncodedAssist:
         state, pilot = spec.state_columns(self.settings.goal_indices), spec.pilot_columns()
         if self.assist.verdict.chosen is None:
             return Assistant(state[:1] + pilot, DiscretizedActions(spec.continuous, spec.branches))
-        return Encoded(self.assist.assistant(), copy.deepcopy(self._encoder(state + pilot)), state + pilot)
+        encoder = copy.deepcopy(self._encoder(state + pilot)).cpu()
+        return Encoded(self.assist.assistant(), encoder, state + pilot)
 
     def usual(self) -> Normalizer:
         """The means and spreads of some real situations."""
         scaler = Normalizer(len(self.columns))
-        scaler.update(self.seeing.seen[:CHUNK])
+        scaler.update(self.seeing.seen[:SURVEYED])
         return scaler
 
     def describe(self) -> list[object]:
