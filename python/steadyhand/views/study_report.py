@@ -1,25 +1,32 @@
 """A user study's files: the tables, the plot and the page."""
 
 import io
+from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from steadyhand.training.study import CONDITIONS, MEASURES, Study
-from steadyhand.training.study_statistics import Figures
 from steadyhand.views.page import BLUE, GREY, plain, render, svg
 from steadyhand.views.sheets import as_csv
 
+if TYPE_CHECKING:
+    from steadyhand.training.study import Study
+    from steadyhand.training.study_statistics import Figures
+
 FILES = ("participants.csv", "levels.csv", "episodes.csv", "study.png", "report.html")
+SIDES = ("alone", "assisted")
 SHARES = ("success", "crash", "override")
 PAIRED = ["difference", "95% interval", "dz", "p (t-test)", "p (Wilcoxon)"]
 
 Table = list[list[str]]  # the first row has the headings
 
 
-def study_files(study: Study, facts: dict) -> list[bytes]:
+def study_files(study: "Study", facts: dict) -> list[bytes]:
     """As FILES names them. `facts` are the study's figures."""
-    figure, picture = _plot(study, by_level=bool(facts["levels"])), io.BytesIO()
+    figure, picture = (
+        _plot(study, [*facts["paired"], "override"], by_level=bool(facts["levels"])),
+        io.BytesIO(),
+    )
     figure.savefig(picture, format="png", dpi=150)
     shown = {"table": table(facts), "plot": svg(figure), "rows": study.participants.to_dict("records")}
     if facts["levels"]:
@@ -35,13 +42,13 @@ def table(facts: dict) -> Table:
     rows = [
         [
             measure,
-            *(_value(facts[condition][measure], measure) for condition in CONDITIONS),
+            *(_value(facts[condition][measure], measure) for condition in SIDES),
             *_paired(test, measure),
         ]
         for measure, test in facts["paired"].items()
     ]
     override = ["override", "", _value(facts["assisted"]["override"], "override"), *[""] * len(PAIRED)]
-    return [["", *CONDITIONS, *PAIRED], *rows, override]
+    return [["", *SIDES, *PAIRED], *rows, override]
 
 
 def levels_table(facts: dict) -> Table:
@@ -64,7 +71,7 @@ def _pairs_table(facts: dict) -> Table:
     return [["", *PAIRED], *rows]
 
 
-def _paired(test: Figures, measure: str, correction: str = "") -> list[str]:
+def _paired(test: "Figures", measure: str, correction: str = "") -> list[str]:
     """The cells under PAIRED."""
     gain, low, high = (_value(test[name], measure, "+") for name in ("difference", "low", "high"))
     chances = (_number(test[correction + name], ".2g") for name in ("p", "wilcoxon_p"))
@@ -79,9 +86,9 @@ def _number(value: float | None, style: str) -> str:
     return "n/a" if value is None else format(value, style)
 
 
-def _plot(study: Study, by_level: bool) -> Figure:
+def _plot(study: "Study", measures: list[str], by_level: bool) -> Figure:
     figure = Figure((9, 5.6), layout="constrained")
-    for axes, measure in zip(figure.subplots(2, 3).flat, (*MEASURES, "override"), strict=True):
+    for axes, measure in zip(figure.subplots(2, 3).flat, measures, strict=True):
         values = study.by_level(measure) if by_level else study.pairs(measure)
         axes.plot(values.columns, values.to_numpy().T, color=GREY, alpha=0.45, lw=1, marker="o", ms=3)
         axes.plot(values.columns, values.mean().to_numpy(), color=BLUE, lw=3, marker="o")
