@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
+from steadyhand.nn.newton import descend
 from steadyhand.paths import solver
 from steadyhand.paths.features import feature_maps
-from steadyhand.paths.heading import Choices, HeadingModel, fit_habit, habit_shapes
+from steadyhand.paths.heading import Choices, HeadingModel, fit_heading_model, table_shapes
 from steadyhand.paths.moves import MOVES, Leg, chased, moves_of
-from steadyhand.paths.newton import descend
 from steadyhand.paths.solver import Field, Journey
 from steadyhand.paths.timed import Timed
 from steadyhand.paths.untimed import Untimed
@@ -46,7 +46,7 @@ def test_likelihood_and_gradient_match_enumeration(allowed, block_cells, monkeyp
 def test_with_heading_the_routes_chances_sum_to_one_and_are_those_sampled():
     rng = np.random.default_rng(1)
     timed, weights = Timed(rng.normal(size=(3, 4, 2)), NO_STAY, np.eye(2), True), rng.normal(size=22) / 2
-    heading_model = HeadingModel(*(rng.normal(1, 0.5, shape) for shape in habit_shapes(2)))
+    heading_model = HeadingModel(*(rng.normal(1, 0.5, shape) for shape in table_shapes(2)))
     legs = [Leg(route, PHASES) for route in every_route((3, 4), NO_STAY)]
     each = [Choices([leg], [policy]) for leg, policy in zip(legs, timed.policies(weights, legs), strict=True)]
     chances = np.exp([-choices.loss(heading_model)[0] for choices in each])
@@ -97,12 +97,12 @@ def test_known_weights_are_recovered_from_their_own_tracks_only():
 
 def test_heading_is_learned_where_there_is_one():
     rng, timed = np.random.default_rng(4), Timed(np.zeros((14, 14, 1)), ALL, ONE, False)
-    straight = HeadingModel(*map(np.zeros, habit_shapes(1)))
+    straight = HeadingModel(*map(np.zeros, table_shapes(1)))
     straight.trust[:], straight.pair[:, :9] = 1, 2 * np.eye(9)
 
     def gain(legs):
         rest, held = (Choices(part, timed.policies(np.zeros(1), part)) for part in (legs[::2], legs[1::2]))
-        learned = held.loss(fit_habit(rest, ONE, np.ones(1)))[0]
+        learned = held.loss(fit_heading_model(rest, ONE, np.ones(1)))[0]
         return (timed.loss(np.zeros(1), legs[1::2]) - learned) / len(held.steps)
 
     journey = Journey(timed.field(np.zeros(1)), START, GOAL + 6, np.zeros(30, int))

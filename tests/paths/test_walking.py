@@ -13,7 +13,7 @@ from steadyhand.bridge.demonstrations import as_demonstrations, as_recording, lo
 from steadyhand.bridge.recorder import write_demo
 from steadyhand.bridge.wire import free_port
 from steadyhand.errors import InputError
-from steadyhand.paths.heading import Choices, Memory, fit_habit
+from steadyhand.paths.heading import Choices, Memory, fit_heading_model
 from steadyhand.paths.moves import moves_of
 from steadyhand.paths.room import Room, Strides, fit_controls
 from steadyhand.paths.timed import Timed
@@ -133,7 +133,9 @@ def test_the_graph_gives_the_solvers_chances():
     room = Room([np.hstack([walk[:, :2], np.sin(walk[:, :2])]) for walk in walks], strides, 0.6001)
     timed, weights = Timed(room.features, np.ones(9, bool), np.ones((1, 1)), True), np.linspace(1, -1, 11)
     legs = [room.leg(walk) for walk in walks]
-    heading_model = fit_habit(Choices(legs, timed.policies(weights, legs)), timed.contexts, np.ones(1))
+    heading_model = fit_heading_model(
+        Choices(legs, timed.policies(weights, legs)), timed.contexts, np.ones(1)
+    )
     walker = Walker([0], Controls(2, ()), np.eye(2), room, timed.field(weights), heading_model, 0.25, 19)
     leg = max(legs, key=len)
     cells, loss = torch.from_numpy(leg.cells @ (room.shape[1], 1)), 0.0

@@ -10,12 +10,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from steadyhand.errors import InputError
-from steadyhand.paths.heading import NONE, Choices, fit_habit
+from steadyhand.nn.newton import Slope, descend, total
+from steadyhand.paths.heading import NONE, Choices, fit_heading_model
 from steadyhand.paths.land import Picture
 from steadyhand.paths.layout import Duration, lay_out
 from steadyhand.paths.model import PathModel
 from steadyhand.paths.moves import Leg, moves_of
-from steadyhand.paths.newton import Slope, descend, total
 from steadyhand.paths.tracks import Source, Tracks, read_tracks
 from steadyhand.paths.untimed import Untimed
 from steadyhand.progress import Progress
@@ -23,7 +23,7 @@ from steadyhand.progress import Progress
 MODELS = ("untimed", "timed", "full")
 FOLDS, MOST_FOLDS = 5, 100
 PRECISION, SHARE_PRECISION = 0.1, 30.0  # of the priors: on a weight, and on a period's or group's share in it
-BIAS_PRECISION = 10.0  # on such a share in the habit
+BIAS_PRECISION = 10.0  # on such a share in the heading model
 MANY_LEGS = 400
 TOLERANCE = 2e-5  # nats a move
 TRIAL_SHARE = 0.15
@@ -143,7 +143,9 @@ def _fit_model(
         return Choices(some, solver.policies(weights, some))
 
     learn = partial(
-        fit_habit, contexts=solver.contexts, precisions=np.array([PRECISION] + [BIAS_PRECISION] * shares)
+        fit_heading_model,
+        contexts=solver.contexts,
+        precisions=np.array([PRECISION] + [BIAS_PRECISION] * shares),
     )
     model.heading_model = learn(choices(best, legs))
     loss = 0.0

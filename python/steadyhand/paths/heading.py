@@ -33,7 +33,7 @@ class HeadingModel(NamedTuple):
 NO_HEADING_MODEL = HeadingModel(np.zeros(0), np.zeros((0, 9)), np.zeros((0, 0, 9)), np.zeros((0, 9, 9)))
 
 
-def habit_shapes(phases: int) -> list[tuple[int, ...]]:
+def table_shapes(phases: int) -> list[tuple[int, ...]]:
     return [(TRUSTS,), (phases, 9), (NONE + 1, NONE + 1, 9), (len(RATES), 9, 9)]
 
 
@@ -181,7 +181,7 @@ def _shapes(length: int) -> np.ndarray:
     return np.unique(codes, return_inverse=True)[1].reshape(codes.shape)
 
 
-def fit_habit(choices: Choices, contexts: np.ndarray, precisions: np.ndarray) -> HeadingModel:
+def fit_heading_model(choices: Choices, contexts: np.ndarray, precisions: np.ndarray) -> HeadingModel:
     """By L-BFGS. `contexts` [phases, C] spreads C rows of biases over the phases; each has a prior."""
     two, three = _shapes(2), _shapes(3)
     kinds, lags = two.max() + 1, 2 + len(RATES)

@@ -18,7 +18,7 @@ from steadyhand.paths.clocks import DAILY, DATED, OWN
 from steadyhand.paths.dates import DAY
 from steadyhand.paths.features import feature_maps
 from steadyhand.paths.grid import MOST_CELLS, Grid, Plane
-from steadyhand.paths.heading import NO_HEADING_MODEL, HeadingModel, habit_shapes
+from steadyhand.paths.heading import NO_HEADING_MODEL, HeadingModel, table_shapes
 from steadyhand.paths.moves import STAY
 from steadyhand.paths.solver import Field
 from steadyhand.paths.timed import Timed
@@ -147,7 +147,7 @@ class PathModel:
             timed = model.timed(name)
             if weights.shape != (timed.contexts.shape[1] * timed.width,) or not np.isfinite(weights).all():
                 raise ValueError
-            if name == "full" and [table.shape for table in model.heading_model] != habit_shapes(
+            if name == "full" and [table.shape for table in model.heading_model] != table_shapes(
                 len(timed.contexts)
             ):
                 raise ValueError

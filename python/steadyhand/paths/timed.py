@@ -8,8 +8,8 @@ from typing import TypeVar
 import numba
 import numpy as np
 
+from steadyhand.nn.newton import Slope, total
 from steadyhand.paths.moves import Leg, moves_of
-from steadyhand.paths.newton import Slope, total
 from steadyhand.paths.solver import Field, Journey
 from steadyhand.paths.sweeps import PAD
 

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import SuperLU, splu
 
+from steadyhand.nn.newton import Slope, total
 from steadyhand.paths.moves import MOVES, Leg
-from steadyhand.paths.newton import Slope, total
 from steadyhand.paths.timed import in_parallel
 
 BARRIER = 1.0  # the weight of a journey from anywhere to anywhere, which keeps the sum finite everywhere

@@ -12,9 +12,9 @@ from steadyhand.core.policy import Policy
 from steadyhand.core.spec import MAX_AGENTS, Spec
 from steadyhand.core.stream import Decisions, Transitions
 from steadyhand.errors import InputError
-from steadyhand.paths.heading import Choices, fit_habit
+from steadyhand.nn.newton import descend
+from steadyhand.paths.heading import Choices, fit_heading_model
 from steadyhand.paths.moves import Leg
-from steadyhand.paths.newton import descend
 from steadyhand.paths.room import Room, Strides, fit_controls
 from steadyhand.paths.timed import Timed
 from steadyhand.paths.walker import Controls, Still, Walker
@@ -169,7 +169,7 @@ class Walking:
         blocked[tuple(np.concatenate([leg.cells for leg in legs]).T)] = False
         timed = Timed(room.features, np.ones(9, bool), np.ones((1, 1)), True, blocked)
         weights = _weights(timed, legs)
-        heading_model = fit_habit(
+        heading_model = fit_heading_model(
             Choices(legs, timed.policies(weights, legs)), timed.contexts, np.array([PRECISION])
         )
         longest = max(rows[:, TIME].max(), *(walk[0, TIME] for walk in self.walks))
