@@ -86,6 +86,7 @@ def export(policy: Policy, spec: Spec, observations: np.ndarray) -> bytes:
             output_names=graph.outputs,
             dynamic_axes={name: {0: "batch"} for name in [*graph.inputs, *graph.outputs]},
             opset_version=OPSET,
+            dynamo=False,
         )
     proto = onnx.load_model_from_string(file.getvalue())
     simplify(proto)
