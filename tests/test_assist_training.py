@@ -1,6 +1,7 @@
 """`assist` on a toy scene that it knows nothing about, judged by its exported models on a scripted player."""
 
 import json
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -121,3 +122,15 @@ def test_bad_settings_are_named(tmp_path, hyperparameters, cause):
     with pytest.raises(InputError, match=cause):
         cli("train", write_config(tmp_path, {"Lander": assist(1000, **hyperparameters)}), "--scene=lander")
     assert not (tmp_path / "results").exists()
+
+
+def test_a_fitted_person_joins_the_players_and_a_budget_raises_the_price(lander_run, tmp_path):
+    def trained(name, **hyperparameters):
+        config = write_config(tmp_path, {"Lander": assist(25_000, **hyperparameters)})
+        with patch.object(Assist, "state", autospec=True, side_effect=Assist.state) as saved:
+            cli("train", config, "--scene=lander", f"--run-id={name}", "--seed=1")
+        return saved.call_args.args[0].helper
+
+    helper, control = trained("told", belief=str(lander_run), max_override=0.01), trained("plain")
+    assert helper.pool.guest.any() and helper.surcharge > 1.2
+    assert not control.pool.guest.any() and control.surcharge == 1
