@@ -22,14 +22,14 @@ class Progress(NamedTuple):
 
 
 def write_player(path: Path, vector_env: str) -> Path:
-    """A build that serves `vector_env`, which is Python source."""
+    """A build that serves `vector_env`, which is Python source. Like Unity, it sends images as PNG."""
     path.write_text(
         f"#!{sys.executable}\nimport sys\nsys.path.insert(0, {str(Path(__file__).parent.resolve())!r})\n"
         "import torch\nfrom steadyhand.bridge.gym import GymEnv, make_vector_env\n"
         "from steadyhand.bridge.player import serve\n"
         "from steadyhand.scenes import find_scene\nfrom steadyhand.scenes.simulation import Simulation\n"
         "torch.set_num_threads(1)\n"
-        f"serve([{vector_env}], int(sys.argv[sys.argv.index('--mlagents-port') + 1]))\n"
+        f"serve([{vector_env}], int(sys.argv[sys.argv.index('--mlagents-port') + 1]), compress=True)\n"
     )
     path.chmod(0o755)
     return path

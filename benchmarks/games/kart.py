@@ -81,8 +81,7 @@ def road_index(points):
 
 class Kart(Game):
     def __init__(self, num_envs):
-        sensors = {"RayPerceptionSensor": len(RAYS), "VectorSensor_size1": 1}
-        super().__init__(num_envs, sensors, self.controls())
+        super().__init__(num_envs, self.sensors(), self.controls())
         self.metadata |= {
             "render_fps": 1 / DT,
             "task": "Drive a lap clear of the walls.",
@@ -92,6 +91,9 @@ class Kart(Game):
         self.heading, self.speed, self.progress = np.zeros((3, num_envs))
         self.steps, self.checkpoint, self.hits, self.since_hit, self.took = np.zeros((5, num_envs), int)
         self.wants = np.full(num_envs, -1)  # the side of the fork that a player has told the score keeper
+
+    def sensors(self):
+        return {"RayPerceptionSensor": len(RAYS), "VectorSensor_size1": 1}
 
     def controls(self):
         return spaces.MultiDiscrete([3, 3])
@@ -179,6 +181,23 @@ class AnalogueKart(Kart):
 
     def forces(self, actions):
         return actions[:, 0], np.where(actions[:, 1] > 0, 8, 14) * actions[:, 1]
+
+
+class GridKart(Kart):
+    """In place of rays, a grid sensor that turns with the kart: 21 × 21 cells of 1.5 m, 1 off the road."""
+
+    offsets = 1.5 * (np.arange(21, dtype=np.float32) - 10)
+
+    def sensors(self):
+        return {"GridSensor": spaces.Box(0, 1, (1, 21, 21)), "VectorSensor_size1": 1}
+
+    def observe(self, which):
+        forward = np.c_[np.cos(self.heading[which]), np.sin(self.heading[which])].astype(np.float32)
+        rows = self.position[which, None].astype(np.float32) - self.offsets[:, None] * forward[:, None]
+        columns = self.offsets[:, None] * (forward[:, None, ::-1] * np.float32([1, -1]))
+        walls = clearance(rows[:, :, None] + columns[:, None]) <= 0
+        speed = self.speed[which, None] / TOP_SPEED
+        return {"GridSensor": walls[:, None].astype(np.float32), "VectorSensor_size1": speed}
 
 
 class EndlessKart(Kart):

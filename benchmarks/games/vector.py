@@ -11,10 +11,13 @@ from gymnasium.vector.utils import batch_space
 class Game(VectorEnv):
     """An episode that ends is restarted in the same step."""
 
-    def __init__(self, num_envs: int, sensors: dict[str, int], actions: spaces.Space) -> None:
+    def __init__(self, num_envs: int, sensors: dict[str, int | spaces.Box], actions: spaces.Space) -> None:
         self.num_envs, self.rows = num_envs, np.arange(num_envs)
         self.metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}
-        boxes = {name: spaces.Box(-np.inf, np.inf, (size,)) for name, size in sensors.items()}
+        boxes = {
+            name: spaces.Box(-np.inf, np.inf, (given,)) if isinstance(given, int) else given
+            for name, given in sensors.items()
+        }
         self.single_observation_space, self.single_action_space = spaces.Dict(boxes), actions
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(actions, num_envs)
