@@ -22,6 +22,7 @@ from steadyhand.training.evaluation import Exported, simulate
 
 LANDER = find_scene("lander")
 RECORDED, EVALUATED, COMPETENT = 20, 300, 0.7
+NETWORK = {"hidden_units": 48, "num_layers": 5}
 
 
 def run_here(*arguments: object) -> None:
@@ -60,8 +61,12 @@ def refit(
     folder: Path,
     transfer: str = "best",
     command: Callable[..., object] = run_here,
+    learned_steps: int = 0,
 ) -> Path:
-    """Record a person, and train from the finished run `value`, if any. Gives the behavior's folder."""
+    """Record a person, and train from the finished run `value`, if any. Gives the behavior's folder.
+
+    With `learned_steps` as max_steps, the trainer is not told the scene.
+    """
     demo, behavior = folder / "person.demo", scene.spec.behavior
     flags = f"--seed={seed}", "--force"
     run_here("record", scene.name, f"--person={person}", f"--episodes={episodes}", f"--out={demo}", *flags)
@@ -70,6 +75,9 @@ def refit(
         start["init_path"] = str(value / behavior / "checkpoint.pt")
         start["network_settings"] = read_config(value, behavior)["network_settings"]
     hyperparameters = {"demo_path": str(demo), "scene": scene.name, "transfer": transfer}
+    if learned_steps:
+        del hyperparameters["scene"]
+        start |= {"max_steps": learned_steps, "network_settings": NETWORK}
     config = write_config(folder / "config.yaml", behavior, hyperparameters, **start)
     place = f"--run-id={folder.name}", f"--results-dir={folder.parent}"
     command("train", config, f"--scene={scene.name}", *place, *flags)

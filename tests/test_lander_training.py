@@ -61,7 +61,9 @@ def test_shuffled_actions_give_no_assistant(refit, lander_demo, tmp_path):
     actions[~recording.last] = np.random.default_rng(0).permutation(actions[~recording.last])
     write_demo(tmp_path / "shuffled.demo", replace(recording, actions=actions))
     run = refit(tmp_path / "shuffled.demo")
-    assert evaluate(run, MISGUIDED)["assisted"]["success"] < 0.4
+    _, summary = findings(run)
+    assert not summary["assists"] and not summary["misjudged"]
+    assert evaluate(run, MISGUIDED)["assisted"]["override"] == 0
 
 
 def test_a_fit_that_runs_into_a_corner_claims_nothing(refit, tmp_path):
@@ -79,7 +81,9 @@ def test_a_fit_that_runs_into_a_corner_claims_nothing(refit, tmp_path):
 def test_a_person_who_needs_no_help_is_left_alone(refit, tmp_path):
     cli("record", "lander", "--person", "expert", "--out", tmp_path / "<b>&.demo")
     run = refit(tmp_path / "<b>&.demo")
-    assert evaluate(run, "expert")["assisted"]["success"] >= 0.97
+    _, summary = findings(run)
+    assert not summary["assists"] and not summary["misjudged"]
+    assert evaluate(run, "expert")["assisted"]["override"] == 0
     assert "&lt;b&gt;&amp;.demo" in (run / "Lander" / "report.html").read_text()
 
 

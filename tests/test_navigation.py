@@ -1,4 +1,4 @@
-"""Navigation, with the people's own planner in place of a value that would take a minute to train."""
+"""Navigation. One short run trains the value that every test starts from."""
 
 import json
 
@@ -6,7 +6,7 @@ import pytest
 import torch
 from helpers import cli, trainer, write_config
 
-from steadyhand.beliefs import online, value_learner
+from steadyhand.beliefs import online
 from steadyhand.beliefs.belief import Belief
 from steadyhand.beliefs.choice import Candidate
 from steadyhand.errors import InputError
@@ -16,25 +16,19 @@ from steadyhand.scenes import find_scene
 NAVIGATION = find_scene("navigation")
 
 
-@pytest.fixture
-def train(tmp_path, monkeypatch):
-    start = value_learner.ValueLearner.__init__
+def run(folder, flags, hyperparameters, **others):
+    config = write_config(
+        folder, {"Navigation": trainer({"scene": "navigation", **hyperparameters}, **others)}
+    )
+    cli("train", config, "--scene=navigation", "--run-id=run", "--seed=0", *flags)
+    return folder / "results" / "run" / "Navigation"
 
-    def with_the_planner(learner, *arguments):
-        start(learner, *arguments)
-        learner.value.load_state_dict(planner.shipped_planner("navigation").state_dict())
-        learner.trained = learner.trainer.calibrated = True
 
-    monkeypatch.setattr(value_learner.ValueLearner, "__init__", with_the_planner)
-
-    def run(*flags, **hyperparameters):
-        network = {"hidden_units": planner.HIDDEN, "num_layers": planner.LAYERS}
-        settings = trainer({"scene": "navigation", **hyperparameters}, network_settings=network)
-        config = write_config(tmp_path, {"Navigation": settings})
-        cli("train", config, "--scene=navigation", "--run-id=run", "--seed=0", *flags)
-        return tmp_path / "results" / "run" / "Navigation"
-
-    return run
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("navigation")
+    cli("record", "navigation", "--person=misguided", "--episodes=60", "--out", folder / "me.demo")
+    return run(folder, (), {"demo_path": folder / "me.demo"}, max_steps=3500)
 
 
 def evaluate(folder, person):
@@ -56,9 +50,8 @@ def test_each_share_scales_its_own_term(physics, after):
     assert moved.tolist() == pytest.approx([*after, 0.25, 0.75])
 
 
-def test_a_person_who_ignores_inertia_is_understood_and_helped(train, tmp_path):
-    cli("record", "navigation", "--person=misguided", "--episodes=60", "--out", tmp_path / "me.demo")
-    folder = train(demo_path=tmp_path / "me.demo")
+def test_a_person_who_ignores_inertia_is_understood_and_helped(first_run):
+    folder = first_run
     belief = json.loads((folder / "belief.json").read_text())
     assert belief["coasting"]["estimate"] < 0.05 and belief["coasting"]["high"] < 0.3
     # A velocity that moves nothing may decay at any rate.
@@ -66,13 +59,13 @@ def test_a_person_who_ignores_inertia_is_understood_and_helped(train, tmp_path):
     figures = evaluate(folder, "direct")
     assert figures["alone"]["success"] < 0.3 and figures["assisted"]["success"] >= 0.95
     with pytest.raises(InputError, match="not trained with calibrate: online"):
-        train("--resume", calibrate="online")
+        run(folder.parents[2], ["--resume"], {"calibrate": "online"})
 
 
-def test_one_model_with_no_recordings_helps_only_those_who_need_it(train, monkeypatch):
+def test_one_model_with_no_recordings_helps_only_those_who_need_it(first_run, tmp_path, monkeypatch):
     for name, less in {"SITUATIONS": 6000, "UPDATES": 600}.items():
         monkeypatch.setattr(online, name, less)
-    folder = train(calibrate="online")
+    folder = run(tmp_path, (), {"calibrate": "online"}, init_path=str(first_run / "checkpoint.pt"))
     misguided, expert, idle = (evaluate(folder, person) for person in ("direct", "expert", "none"))
     assert misguided["alone"]["success"] < 0.3 and misguided["assisted"]["success"] > 0.8
     assert expert["assisted"]["success"] >= 0.95 and expert["assisted"]["override"] < 0.1
@@ -90,6 +83,6 @@ def test_the_input_stands_when_every_action_ends_the_same_way():
     assert torch.equal(assistant(doomed, torch.ones(200, 5), torch.zeros(200, 49))[0], doomed[:, 4:5])
 
 
-def test_online_calibration_refuses_recordings_that_it_would_ignore(train):
+def test_online_calibration_refuses_recordings_that_it_would_ignore(tmp_path):
     with pytest.raises(InputError, match="cannot honour demo_path together with calibrate: online"):
-        train(calibrate="online", demo_path="me.demo")
+        run(tmp_path, (), {"calibrate": "online", "demo_path": "me.demo"})

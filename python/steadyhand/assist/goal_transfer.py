@@ -22,17 +22,17 @@ def updated(posterior: Tensor, chances: Tensor, options: DiscretizedActions, mea
     return bayes_filter(prior, chances, options.one_hot(options.nearest(meant)))
 
 
-def corrected(q: Tensor, distance: Tensor, allowed: Tensor, alpha: Tensor) -> Tensor:
+def corrected(q: Tensor, distance: Tensor, allowed: Tensor, alpha: Tensor, stakes: float = 0.0) -> Tensor:
     """The tolerance rule, with ties going to the input: before a certain crash, only rounding parts Qs."""
-    return nearest_good(q - TIE * distance, distance, allowed, alpha)
+    return nearest_good(q - TIE * distance, distance, allowed, alpha, stakes)
 
 
 class GoalTransfer(Transfer):
     """Memory holds the posterior over goals, then the states that a late person has yet to react to."""
 
-    def __init__(self, person: SoftOptimal, alpha: float) -> None:
+    def __init__(self, person: SoftOptimal, alpha: float, stakes: float = 0.0) -> None:
         super().__init__()
-        self.person, self.value, self.alpha = person, person.value, alpha
+        self.person, self.value, self.alpha, self.stakes = person, person.value, alpha, stakes
         dynamics = self.value.dynamics
         self.goal_count = len(dynamics.goals)
         self.physics = torch.stack([person.physics, torch.ones_like(person.physics)])[:, None]
@@ -56,4 +56,4 @@ class GoalTransfer(Transfer):
             posterior = updated(memory[:, : self.goal_count], chances, options, meant)
             q = (posterior[..., None, None] * real).sum(1)
             memory = torch.cat([posterior, line], 1) if person.delay else posterior
-        return corrected(q, distance, allowed, tolerance(assistance, self.alpha)), memory
+        return corrected(q, distance, allowed, tolerance(assistance, self.alpha), self.stakes), memory

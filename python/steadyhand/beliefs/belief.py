@@ -29,6 +29,9 @@ class Belief:
     def recalled(cls, saved: dict[str, Any]) -> "Belief":
         return cls(saved["theta"], saved["delay"], tuple(Swap(*swap) for swap in saved["swaps"]))
 
+    def state(self) -> dict[str, object]:
+        return {"theta": self.theta, "delay": self.delay, "swaps": [list(swap) for swap in self.swaps]}
+
     @property
     def physics(self) -> Tensor:
         return self.theta[:-2].exp()

@@ -1,10 +1,11 @@
 """Which assistant to export: the candidates that the check tries, and what it found."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from steadyhand.assist.assistant import Assistant, Transfer
 from steadyhand.assist.check import Check
@@ -21,6 +22,7 @@ from steadyhand.planning.soft_value import SoftValue
 
 ALPHAS = (0.1, 0.3, 0.55)
 STEADY = 0.5  # the noise of a planner who plays well
+CRITICAL = 0.05  # the share of a person's decisions that count as moments that matter
 HINT = 0.85  # the confidence at which a candidate seems to help
 
 
@@ -31,6 +33,7 @@ class Candidate:
     transfer: str = "none"  # "none", "controls", "next_state", "goal" or "online"
     alpha: float = 0.0
     swaps: int = 0  # how many of the belief's swaps it undoes
+    stakes: float = 0.0  # the least gap between the best and the worst Q that the tolerance is a share of
 
     def __str__(self) -> str:
         return {
@@ -43,7 +46,7 @@ class Candidate:
     def build(self, columns: list[int], value: SoftValue, belief: Belief) -> Assistant:
         transfer: Transfer | None = None
         if self.transfer == "goal":
-            transfer = GoalTransfer(belief.person(value), self.alpha)
+            transfer = GoalTransfer(belief.person(value), self.alpha, self.stakes)
         elif self.transfer == "next_state":
             transfer = NextStateTransfer(value.dynamics, belief.physics)
         return Assistant(columns, value.dynamics.options, transfer, belief.swaps[: self.swaps])
@@ -88,7 +91,15 @@ def unexplained(held_out: dict[str, float]) -> str:
     )
 
 
-def candidates_for(belief: Belief, transfer: str) -> list[Candidate]:
+@torch.no_grad()
+def critical_stakes(value: SoftValue, x: Tensor) -> float:
+    """The gap between the best and the worst Q at the moments that matter most among x [N, D]."""
+    q, valid = value.q(x, best_player(value).physics), value.dynamics.options.valid
+    gaps = q.amax(-1) - torch.where(valid, q, torch.inf).amin(-1)
+    return gaps.amax(1).quantile(1 - CRITICAL).item()
+
+
+def candidates_for(belief: Belief, transfer: str, stakes: float) -> list[Candidate]:
     """From the least meddling to the most."""
     swaps, candidates = len(belief.swaps), list[Candidate]()
     if transfer != "goal":
@@ -96,7 +107,9 @@ def candidates_for(belief: Belief, transfer: str) -> list[Candidate]:
             Candidate("next_state", swaps=swaps)
         ]
     if transfer != "next_state":
-        candidates += [Candidate("goal", alpha, n) for alpha in reversed(ALPHAS) for n in sorted({0, swaps})]
+        candidates += [
+            Candidate("goal", alpha, n, stakes) for alpha in reversed(ALPHAS) for n in sorted({0, swaps})
+        ]
     return candidates
 
 
@@ -111,7 +124,8 @@ def arms(candidates: list[Candidate], columns: list[int], value: SoftValue, beli
     does not know, so the best player is told.
     """
     real, counts = best_player(value).physics, {candidate.swaps for candidate in candidates}
-    goal = {n: Candidate("goal", 0.5, n).build(columns, value, belief) for n in counts}
+    shared = {replace(candidate, alpha=0.5) for candidate in candidates if candidate.transfer == "goal"}
+    goal = {candidate.swaps: candidate.build(columns, value, belief) for candidate in shared}
     told = {n: SoftOptimal(value, real, STEADY, swaps=belief.swaps[:n]) for n in counts}
 
     def arm(candidate: Candidate) -> Arm:

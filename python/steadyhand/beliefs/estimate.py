@@ -17,6 +17,9 @@ from steadyhand.planning.soft_value import SoftValue
 MOST_DECISIONS = 6000  # past this, the value's error and not the sample limits accuracy
 Z90 = 1.645
 ENTANGLED = 0.8  # a correlation of two estimates past which one can stand in for the other
+DESCRIBED = (
+    0.7  # of what a clone explains beyond chance, which a belief must too if it is to be a measurement
+)
 CURVE_POINTS, CURVE_DECISIONS = 13, 600
 
 Fit = Callable[[Likelihood, Belief], Belief]
@@ -25,20 +28,53 @@ Fit = Callable[[Likelihood, Belief], Belief]
 @dataclass
 class Estimate:
     belief: Belief
+    real: Belief  # the best fit with the real physics: a noise, a lapse rate and a delay
     parameters: dict[str, dict[str, float]]  # estimate, low and high, for 90% intervals
-    held_out: dict[str, float]  # mean ln π a decision, under "belief", "real" and "chance"
+    held_out: dict[str, float]  # mean ln π a decision, under "belief", "real", "chance" and perhaps "clone"
     curves: dict[str, tuple[list[float], list[float]]]  # mean ln π as one value varies
     decisions: int
     loose: dict[str, list[str]]  # the values with wide intervals, each with those it cannot be told from
     tied: bool  # whether the physics values were fitted as one
+    described: bool  # whether the person plays enough like a planner for the physics to mean anything
 
     @property
     def beats_reality(self) -> bool:
         return self.held_out["belief"] > self.held_out["real"]
 
+    @property
+    def misjudged(self) -> list[str]:
+        """The physics values whose intervals leave out the real one."""
+        return [
+            name
+            for name in self.curves
+            if not self.parameters[name]["low"] <= 1 <= self.parameters[name]["high"]
+        ]
 
-def estimate(value: SoftValue, demos: Demonstrations, fit: Fit, finish: Fit) -> Estimate:
-    """Fit on three quarters of the play and score on the rest. `finish` then refits on all."""
+
+def measured_error(value: SoftValue, play: Demonstrations) -> Tensor:
+    """The spread of each value's estimate that the learned dynamics and value cause by themselves. [P].
+
+    `play` is by a player who learned in the real scene, without either, and so misjudges nothing: any belief
+    that is found in it is error. One fit shows a value's error only once, so each is pooled with the others.
+    """
+    likelihood = Likelihood(value, play, torch.arange(len(play)))
+    found = amortized.refine(likelihood, Belief.real(len(value.dynamics.physics)))
+    squares = likelihood.scale.coordinates(found.physics).square()
+    return ((squares + squares.mean()) / 2).sqrt()
+
+
+def estimate(
+    value: SoftValue,
+    demos: Demonstrations,
+    fit: Fit,
+    finish: Fit,
+    error: Tensor | None = None,
+    clone_score: float | None = None,
+) -> Estimate:
+    """Fit on three quarters of the play and score on the rest. `finish` then refits on all.
+
+    In a learned scene, `error` is the `measured_error`, and `clone_score` a clone's mean held-out ln π.
+    """
     demos = demos.thinned(MOST_DECISIONS)
     train, test, everything = (
         Likelihood(value, demos, rows.nonzero()[:, 0])
@@ -53,12 +89,19 @@ def estimate(value: SoftValue, demos: Demonstrations, fit: Fit, finish: Fit) -> 
         "real": test(real).mean().item(),
         "chance": -test.allowed.sum(-1).clamp(min=1).log().sum(-1).mean().item(),
     }
+    described = True
+    if clone_score is not None:
+        held_out["clone"], chance = clone_score, held_out["chance"]
+        described = held_out["belief"] - chance >= DESCRIBED * (clone_score - chance)
     belief = finish(everything, belief)
     covariance = _covariance(everything, belief)
-    ends = _ends(everything, belief, covariance)
+    ends = _ends(everything, belief, covariance, error, described)
+    if held_out["belief"] <= held_out["real"]:  # Then reality, at the origin, is not ruled out.
+        ends[0, :-2].clamp_(max=0.0)
+        ends[1, :-2].clamp_(min=0.0)
     parameters, loose = _parameters(everything, belief, ends), _loose(value.dynamics, ends, covariance)
-    tied = amortized.is_tied(belief, everything.scale)
-    return Estimate(belief, parameters, held_out, _curves(everything, belief), len(demos), loose, tied)
+    tied, curves = amortized.is_tied(belief, everything.scale), _curves(everything, belief)
+    return Estimate(belief, real, parameters, held_out, curves, len(demos), loose, tied, described)
 
 
 def _covariance(likelihood: Likelihood, belief: Belief) -> Tensor:
@@ -71,15 +114,21 @@ def _covariance(likelihood: Likelihood, belief: Belief) -> Tensor:
     return (stretch[:, None] * inverse * stretch).float()
 
 
-def _ends(likelihood: Likelihood, belief: Belief, covariance: Tensor) -> Tensor:
+def _ends(
+    likelihood: Likelihood, belief: Belief, covariance: Tensor, error: Tensor | None, described: bool
+) -> Tensor:
     """The points at the low and high ends of the 90% intervals. [2, P + 2].
 
     A fit that has run into a corner of the range has found no peak, so its curvature rules nothing out.
+    Nor does the fit of someone whom no belief describes.
     """
     scale, point = likelihood.scale, belief.point(likelihood.scale)
-    reach = Z90 * (covariance.diag() + scale.value_error**2).sqrt()
+    errors = torch.full_like(point, scale.value_error)
+    if error is not None:
+        errors[:-2] = error
+    reach = Z90 * (covariance.diag() + errors**2).sqrt()
     ends = point + torch.stack([-reach, reach])
-    if scale.cornered(point[:-2]):
+    if scale.cornered(point[:-2]) or not described:
         ends[0, :-2].clamp_(max=scale.bounds[0])
         ends[1, :-2].clamp_(min=scale.bounds[1])
     return ends

@@ -1,20 +1,22 @@
 """Any scene's dynamics, rewards and endings, learned from its steps, and how a person may misjudge them."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
 from steadyhand.assist.goals import Goals
 from steadyhand.core.discretized import DiscretizedActions
+from steadyhand.core.spec import Spec
 from steadyhand.nn.mlp import mlp
 from steadyhand.planning.dynamics import Dynamics, TransitionBatch
 from steadyhand.scenes.scene import Outcome
 
 HIDDEN = 64
 INERTIA_DECISIONS = 20
-DRIVEN_SHARE = 0.2
-MAX_GOALS = 12
+DRIVEN_SHARE = 0.6  # of a value's usual change, which an action must cause for the value to count as driven
+TEMPERATURE = 0.02
+MAX_GOALS = 12  # that stand in for all, where there are too many to list
 STILL = 1e-3  # of the goals' spread, in a decision
 
 
@@ -24,20 +26,21 @@ class LearnedDynamics(Dynamics):
     "Driven" values are those that actions change directly, usually the velocities. A belief scales
 
         speed     all of a decision's change
-        drift     what happens to driven values with no input: gravity, wind, drag
+        drift     what happens to driven values of their usual size with no input: gravity, wind
         inertia   how much of them is left after 20 decisions
         gain_…    the effect of one continuous axis, or of one option of a branch
     """
 
-    temperature = 0.01
     middle: Tensor
     spread: Tensor
     change_scale: Tensor
-    driven: Tensor
+    driven: Tensor  # [D], 1 for the driven values
+    centred: Tensor  # [state_size], 1 for the values that are taken at their median in measuring the drift
+    tau: Tensor  # `temperature`, as it is stored
 
     def __init__(self, options: DiscretizedActions, state_size: int, goal_size: int) -> None:
         super().__init__()
-        self.options, self.state_size = options, state_size
+        self.options, self.state_size, self.temperature = options, state_size, TEMPERATURE
         self.feature_size = size = state_size + goal_size
         settings = [(axis, level) for axis, levels in enumerate(options.levels) for level in levels[1:]]
         gains = [
@@ -60,17 +63,38 @@ class LearnedDynamics(Dynamics):
             "change_scale": torch.ones(size),
             "move_scale": torch.ones(state_size),
             "driven": torch.zeros(size),
+            "centred": torch.zeros(state_size),
+            "tau": torch.tensor(TEMPERATURE),
             "reward_scale": torch.ones(()),
             "goals": torch.zeros(1, goal_size),
             "goal_drift": torch.zeros(state_size, goal_size),
         }.items():
             self.register_buffer(name, tensor)
-        self.relative = False  # whether there is any drift
+        self.relative = False  # whether the goal moves with the state
+        self._register_load_state_dict_pre_hook(LearnedDynamics._prepare_for, with_module=True)
 
-    def _load_from_state_dict(self, saved: dict[str, Tensor], prefix: str, *rest: Any) -> None:
-        """A checkpoint without a drift has goals that stay put."""
-        self.relative = bool(saved.setdefault(f"{prefix}goal_drift", torch.zeros_like(self.goal_drift)).any())
-        super()._load_from_state_dict(saved, prefix, *rest)
+    @classmethod
+    def of(cls, spec: Spec, goal_indices: Sequence[int]) -> "LearnedDynamics":
+        sizes = len(spec.state_columns(goal_indices)), len(spec.goal_columns(goal_indices))
+        return cls(DiscretizedActions(spec.continuous, spec.branches), *sizes)
+
+    def labels(self, spec: Spec) -> dict[str, str]:
+        """Each gain's name in words, such as `steer: left` for `gain_1_1`."""
+        controls, gains = spec.controls, self.physics[3:]
+        names = {}
+        for gain, setting in zip(gains, self.gain_of.argmax(1), strict=True):
+            control = controls[self.axes[setting]]
+            names[gain] = control.name + f": {control.at(self.levels[setting].item())}" * bool(
+                control.options
+            )
+        return names
+
+    def _prepare_for(self, saved: dict[str, Tensor], prefix: str, *_: object) -> None:
+        """A checkpoint has its own number of goals. Three of the buffers are optional in it."""
+        for name, default in {"goal_drift": 0.0, "centred": 0.0, "tau": 0.01}.items():
+            saved.setdefault(prefix + name, torch.full_like(self.get_buffer(name), default))
+        self.goals, self.temperature = saved[f"{prefix}goals"].clone(), saved[f"{prefix}tau"].item()
+        self.relative = bool(saved[f"{prefix}goal_drift"].any())
 
     def _with_goal(self, change: Tensor) -> Tensor:
         """A relative goal follows the state's change exactly, also under a belief."""
@@ -82,17 +106,17 @@ class LearnedDynamics(Dynamics):
     def features(self, x: Tensor) -> Tensor:
         return ((x - self.middle) / self.spread).clamp(-8, 8)
 
-    def _parts(self, x: Tensor) -> tuple[Tensor, Tensor]:
+    def _parts(self, x: Tensor, kept: Tensor | float = 1.0) -> tuple[Tensor, Tensor]:
         """The passive change [..., 1, D] and the effects [..., J, D], from the state and never the goal."""
-        parts = self.dynamics(self.features(x)[..., : self.state_size])
+        parts = self.dynamics(self.features(x)[..., : self.state_size] * kept)
         parts = parts.unflatten(-1, (1 + len(self.cost), self.feature_size)) * self.change_scale
         return parts[..., :1, :], parts[..., 1:, :]
 
     def moves(self, x: Tensor, physics: Tensor) -> Tensor:
         passive, effects = self._parts(x)
         speed, drift, inertia, gains = physics.unsqueeze(-2).split([1, 1, 1, len(self.gain_of)], -1)
-        x = x.unsqueeze(-2)
-        passive = passive + self.driven * ((drift - 1) * passive + inertia.log() / INERTIA_DECISIONS * x)
+        pull, x = self._parts(x, 1 - self.centred)[0], x.unsqueeze(-2)
+        passive = passive + self.driven * ((drift - 1) * pull + inertia.log() / INERTIA_DECISIONS * x)
         return x + self._with_goal(speed * (passive + (self.uses * (gains @ self.gain_of)) @ effects))
 
     def outcomes(self, after: Tensor) -> Outcome:
@@ -111,32 +135,41 @@ class LearnedDynamics(Dynamics):
         expected = (passive + self._settings(steps.action)[:, None] @ effects)[:, 0]
         return steps.after - steps.x - self._with_goal(expected)
 
-    def loss(self, steps: TransitionBatch) -> Tensor:
-        """Robust errors, so that a rare collision does not bend the model of free motion."""
-        huber = nn.functional.smooth_l1_loss
-        error = self.residual(steps) / self.change_scale.clamp(min=1e-9)
-        before, after = self.judge(self.features(torch.stack([steps.x, steps.after])))
+    def misses(self, steps: TransitionBatch) -> Tensor:
+        """The residuals, as shares of a usual change. [N, D]."""
+        return self.residual(steps) / self.change_scale.clamp(min=1e-9)
+
+    def loss(self, steps: TransitionBatch, endings: TransitionBatch, ending_rate: float) -> Tensor:
+        """`steps` went on, and `endings` terminated, as `ending_rate` of all steps do.
+
+        Moves have a robust error, so that a rare collision does not bend the model of free motion. Rewards
+        have a squared one, since a rare reward must count for its mean.
+        """
+        error, counts = self.misses(steps), [len(steps.x), len(endings.x)]
+        both = TransitionBatch(*map(torch.cat, zip(steps, endings, strict=True)))
+        before, after = self.judge(self.features(torch.stack([both.x, both.after])))
         potential, going_on, ending, logit = after.unbind(-1)
-        running = (going_on + self._settings(steps.action) @ self.cost) * 0.01
-        miss = (
-            potential
-            - before[:, 0]
-            + torch.where(steps.terminated, ending, running)
-            - steps.reward / self.reward_scale
+        bonus = torch.where(
+            both.terminated, ending, 0.01 * (going_on + self._settings(both.action) @ self.cost)
         )
-        miss = torch.where(steps.terminated, 5 * miss, 50 * miss)
+        squares = (potential - before[:, 0] + bonus - both.reward / self.reward_scale).square()
+        nll = nn.functional.softplus(torch.where(both.terminated, -logit, logit))
+        (step_error, ending_error), (step_nll, ending_nll) = (
+            [part.sum() / max(1, len(part)) for part in each.split(counts)] for each in (squares, nll)
+        )
         return (
-            huber(error, torch.zeros_like(error), beta=0.2)
-            + huber(miss, torch.zeros_like(miss), beta=0.2)
-            + 5 * nn.functional.binary_cross_entropy_with_logits(logit, steps.terminated.float())
-            + 0.02 * going_on.abs().mean()  # so that what can be a potential becomes one
+            nn.functional.smooth_l1_loss(error, torch.zeros_like(error), beta=0.2)
+            + 20 * (step_error + 1e-8).sqrt()
+            + 0.5 * (ending_error + 1e-8).sqrt()
+            + 30 * ((1 - ending_rate) * step_nll + ending_rate * ending_nll)
+            + 0.01 * going_on.abs().mean()  # so that what can be a potential becomes one
             + 1e-3 * potential.mean().square()
         )
 
     @torch.no_grad()
-    def calibrate(self, steps: TransitionBatch, recorded: Tensor, gamma: float) -> None:
-        """Set the units from the first steps and the recorded states."""
-        x = torch.cat([steps.x, recorded])
+    def calibrate(self, steps: TransitionBatch, endings: TransitionBatch, gamma: float) -> None:
+        """Set the units, from steps that went on and steps that terminated."""
+        x = steps.x
         self.middle = x.median(0).values
         typical = 1.5 * (x - self.middle).abs().mean(0)
         widest = (x - self.middle).abs().amax(0) / 4
@@ -147,8 +180,8 @@ class LearnedDynamics(Dynamics):
         is_state = torch.arange(len(change)) < self.state_size
         self.change_scale = torch.where(is_state, change.maximum(0.002 * self.spread), change)
         self.move_scale = self.change_scale[: self.state_size].clone()
-        running = steps.reward[~steps.terminated].abs().mean().nan_to_num() * 0.3 / (1 - gamma)
-        ending = steps.reward[steps.terminated].abs().mean().nan_to_num()
+        running = steps.reward.abs().mean().nan_to_num() * 0.3 / (1 - gamma)
+        ending = endings.reward.abs().mean().nan_to_num()
         self.reward_scale = torch.stack([running, ending, steps.reward.abs().max() / 2]).max()
         if self.reward_scale == 0:
             self.reward_scale = torch.ones(())
@@ -158,11 +191,13 @@ class LearnedDynamics(Dynamics):
         """Find the driven values."""
         _, effects = self._parts(steps.x)
         share = effects.abs().median(0).values.amax(0) / self.change_scale.clamp(min=1e-9)
-        self.driven = ((share > DRIVEN_SHARE) & (torch.arange(len(share)) < self.state_size)).float()
+        share[self.state_size :] = 0.0
+        self.driven = (share > min(DRIVEN_SHARE, share.max().item() / 2)).float()
+        self.centred = self.driven[: self.state_size].clone()
 
     @torch.no_grad()
     def find_goals(self, steps: TransitionBatch) -> bool:
-        """Says whether they can be listed: whether they stay put, but for their drift with the state."""
+        """List the goals, and say whether that works: whether they stay put, or move only with the state."""
         if self.feature_size == self.state_size:
             return True
         goals = Goals(self.state_size, self.feature_size - self.state_size)

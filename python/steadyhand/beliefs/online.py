@@ -45,12 +45,11 @@ def train_player_model(
 
 class OnlineSoftQ(ValueLearner):
     def __init__(self, settings: Settings, spec: Spec, seed: int) -> None:
-        nothing = torch.zeros(0, len(spec.situation_columns(settings.goal_indices)))
-        super().__init__(settings, spec, nothing, seed)
+        super().__init__(settings, spec, None, seed)
         self.player_model = PlayerModel(self.value.dynamics)
         self.candidates = [Candidate("online", alpha) for alpha in reversed(ALPHAS)]
 
-    def conclude(self) -> None:
+    def model_the_player(self) -> Check:
         log.info("Learning how %d kinds of people steer.", KINDS)
         dynamics = self.value.dynamics
         x = self.trainer.typical(min(STATES, MOST_CHANCES // (KINDS * dynamics.options.valid.numel())))
@@ -65,20 +64,18 @@ class OnlineSoftQ(ValueLearner):
         assistant = self.tolerating(0.5)  # serves all tolerances in one batch, since α = 1 − assistance
         arms = [Arm(str(candidate), assistant, 1 - candidate.alpha) for candidate in self.candidates]
         people = Crowd(self.value, self.trainer.beliefs(CROWD, seed=1), STEADY), best_player(self.value)
-        steps, self.findings = self.check_budget, Findings()
-        self.begin(
-            Check(
-                self.spec,
-                self.columns,
-                *people,
-                arms,
-                steps,
-                self.seed,
-                smooth_blocks=False,
-                imposing=range(len(arms)),
-                prize=self.prize,
-                exported=lambda n: self.tolerating(self.candidates[n].alpha),
-            )
+        self.findings = Findings()
+        return Check(
+            self.spec,
+            self.columns,
+            *people,
+            arms,
+            self.settings.check_steps,
+            self.seed,
+            smooth_blocks=False,
+            imposing=range(len(arms)),
+            prize=self.prize,
+            exported=lambda n: self.tolerating(self.candidates[n].alpha),
         )
 
     def tolerating(self, alpha: float) -> Assistant:

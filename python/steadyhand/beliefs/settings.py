@@ -7,6 +7,8 @@ from steadyhand.nn.settings import ValueSettings
 METHODS = ("amortized", "penalty")
 CALIBRATIONS = ("recordings", "online")
 TRANSFERS = ("best", "next_state", "goal")
+KNOWN_UPDATES, LEARNED_UPDATES = 20_000, 8000  # of the value, unless steps_per_update says otherwise
+CHECK_SHARE = 0.3  # of max_steps, where the scene itself is the only place to try assistants
 
 
 @dataclass(frozen=True)
@@ -22,3 +24,23 @@ class Settings(ValueSettings):
     @property
     def tabular(self) -> bool:
         return self.scene == "gridworld"
+
+    @property
+    def agents(self) -> int:
+        """How many play in process by default."""
+        return 64 if self.scene else 128
+
+    @property
+    def check_steps(self) -> int:
+        return 0 if self.scene else round(CHECK_SHARE * self.max_steps)
+
+    @property
+    def training_steps(self) -> int:
+        return self.max_steps - self.check_steps
+
+    @property
+    def updates(self) -> float:
+        """How many the value gets."""
+        if self.steps_per_update:
+            return self.training_steps / self.steps_per_update
+        return min(self.training_steps, KNOWN_UPDATES if self.scene else LEARNED_UPDATES)

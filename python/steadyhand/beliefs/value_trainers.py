@@ -1,6 +1,8 @@
-"""Where the soft value gets its practice: a bundled scene's known rules, or the live scene's steps."""
+"""Training the soft value: on a bundled scene's known rules, or on dynamics learned from the live scene."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -8,37 +10,40 @@ from torch.quasirandom import SobolEngine
 
 from steadyhand.beliefs.learned_dynamics import LearnedDynamics
 from steadyhand.beliefs.settings import Settings
-from steadyhand.core.discretized import NEVER, DiscretizedActions, sample
+from steadyhand.core.discretized import NEVER, sample
 from steadyhand.core.spec import MAX_AGENTS
 from steadyhand.core.stream import Decisions
 from steadyhand.errors import InputError
 from steadyhand.nn.optimizer import Optimizer
 from steadyhand.nn.replay import ReplayBuffer
+from steadyhand.people.person import Person
+from steadyhand.planning import value_iteration
 from steadyhand.planning.dynamics import Dynamics, KnownDynamics, TransitionBatch
 from steadyhand.planning.soft_value import SoftValue
-from steadyhand.planning.value_iteration import (
-    FLIGHTS,
-    ROUGH_UPDATES,
-    STRETCH,
-    draw_beliefs,
-    improve,
-    practice,
-    sharpened,
-    target,
-)
+from steadyhand.planning.value_iteration import Batch, draw_beliefs, everyone, imagined, improve, sharpened
 from steadyhand.scenes.scene import GoalScene
 
 MOST_REPLAY_BYTES = 512 << 20
-WORLD_HEAD_START, SURVEY_EVERY = 300, 500  # updates
 CHECKS = 8  # steps in which the live agents must obey a bundled scene's rules before those are relied on
+HEAD_START, MODEL_EVERY = (
+    0.2,
+    4,
+)  # The model gets this share of the value's updates first, then one in so many.
+RECORDED_SHARE = 16  # One row in so many comes from the recordings.
+RELIABLE = 0.1  # a model's error, as a share of a usual change, below which long rollouts stay realistic
 
 
 class ValueTrainer(ABC):
+    """Trains `value` on imagined rollouts, and steers the live agents meanwhile."""
+
+    batches: Iterator[Batch]
+
     def __init__(self, dynamics: Dynamics, settings: Settings) -> None:
         self.settings = settings
         self.value = SoftValue(dynamics, settings.gamma, settings.hidden_units, settings.num_layers)
         self.optimizer = Optimizer(self.value.weights())
         self.calibrated = False  # whether the weights mean anything yet
+        self.reliable = True  # whether the dynamics can be trusted for many decisions on end
 
     @property
     @abstractmethod
@@ -47,37 +52,41 @@ class ValueTrainer(ABC):
 
     @abstractmethod
     def explore(self, decisions: Decisions, x: Tensor) -> Tensor:
-        """A choice for each live agent: [N, G]."""
+        """An action for each live agent: [N, A]."""
 
     @abstractmethod
     def observe(self, steps: TransitionBatch) -> None: ...
 
     @abstractmethod
-    def update(self, rate: float, progress: float) -> dict[str, float]: ...
-
-    @abstractmethod
     def constraints(self) -> Tensor:
-        """States from random play, for the penalty method."""
+        """States and goals from all kinds of play, for the penalty method: [N, D]."""
 
     @abstractmethod
     def typical(self, n: int) -> Tensor:
-        """States that people of every belief get into: [n, D]."""
+        """States and goals that people of every belief get into: [n, D]."""
 
     @abstractmethod
     def beliefs(self, n: int, seed: int) -> Tensor:
-        """Physics spread evenly over those that the value has practised: [n, P]."""
+        """Physics spread evenly over those that the value was trained for: [n, P]."""
+
+    def update(self, rate: float, progress: float) -> dict[str, float]:
+        self.calibrated = True
+        fine = self.reliable and (self.optimizer.steps >= value_iteration.ROUGH_UPDATES or progress > 0.5)
+        return {"Losses/Value Loss": improve(self.value, self.optimizer, next(self.batches), rate, fine)}
+
+    def value_near(self, states: Tensor, physics: Tensor) -> SoftValue:
+        """The most accurate value to be had for one person."""
+        return sharpened(self.value, states, physics) if self.reliable else self.value
 
     def _spanning(self, n: int, seed: int) -> Tensor:
         dynamics = self.value.dynamics
         return dynamics.scale.spanning(SobolEngine(len(dynamics.physics), scramble=True, seed=seed).draw(n))
 
-    def value_near(self, states: Tensor, physics: Tensor) -> SoftValue:
-        """The most accurate value to be had for one person."""
-        return self.value
-
-    def _choose(self, x: Tensor, masks: Tensor, physics: Tensor, noise: Tensor | float) -> Tensor:
-        allowed = self.value.dynamics.options.allowed(masks)
-        return sample(torch.where(allowed, self.value.q(x, physics) / noise, NEVER))
+    @torch.no_grad()
+    def _plan(self, x: Tensor, masks: Tensor, physics: Tensor, noise: Tensor | float) -> Tensor:
+        options = self.value.dynamics.options
+        logits = torch.where(options.allowed(masks), self.value.q(x, physics) / noise, NEVER)
+        return options.action(sample(logits))
 
 
 class KnownValueTrainer(ValueTrainer):
@@ -87,39 +96,32 @@ class KnownValueTrainer(ValueTrainer):
         self.dynamics = KnownDynamics(scene)
         super().__init__(self.dynamics, settings)
         self.scene, self.real, self.checked = scene, torch.ones(len(scene.physics)), 0
-        self.batches = practice(self.value, scene, settings.batch_size)
+        self.batches = imagined(self.value, partial(everyone, scene), settings.batch_size)
 
     @property
     def ready(self) -> bool:
         return self.checked >= CHECKS
 
     def explore(self, decisions: Decisions, x: Tensor) -> Tensor:
-        return self._choose(x, decisions.masks, self.real, 0.5 if self.ready else 100.0)
+        return self._plan(x, decisions.masks, self.real, 0.5 if self.ready else 100.0)
 
     def observe(self, steps: TransitionBatch) -> None:
         self.dynamics.require_same_moves(steps)
         self.checked += 1
 
-    def update(self, rate: float, progress: float) -> dict[str, float]:
-        self.calibrated = True
-        fine = self.optimizer.steps >= ROUGH_UPDATES or progress > 0.5
-        return {"Losses/Value Loss": improve(self.value, self.optimizer, next(self.batches), rate, fine)}
-
-    def value_near(self, states: Tensor, physics: Tensor) -> SoftValue:
-        return sharpened(self.value, self.scene, states, physics)
-
     def constraints(self) -> Tensor:
-        options, found = self.value.dynamics.options, list[Tensor]()
+        valid, found = self.dynamics.options.valid, list[Tensor]()
         x = torch.cat([self.scene.start(1024, None), self.scene.anywhere(1024, None)])
         while len(x) and len(found) < self.scene.max_decisions:
             found.append(x)
-            action = options.action(sample(torch.where(options.valid, 0.0, NEVER).expand(len(x), -1, -1)))
-            x = self.scene.move(x, action, self.real)
-            x = x[self.scene.outcome(x, action).end == 0]
+            choice = sample(torch.where(valid, 0.0, NEVER).expand(len(x), -1, -1))
+            x, end = self.dynamics.step(x, choice, self.real)
+            x = x[end == 0]
         return torch.cat(found)
 
     def typical(self, n: int) -> Tensor:
-        batches = practice(self.value, self.scene, FLIGHTS * STRETCH, fleets=4)
+        size = value_iteration.ROLLOUTS * value_iteration.SEQUENCE
+        batches = imagined(self.value, partial(everyone, self.scene), size, sets=4)
         x = torch.cat([next(batches)[0] for _ in range(12)])
         return x[torch.randperm(len(x))[:n]]
 
@@ -129,82 +131,117 @@ class KnownValueTrainer(ValueTrainer):
 
 
 class LearnedValueTrainer(ValueTrainer):
-    """The dynamics learns from a replay, and the value from the dynamics, around real states only."""
+    """The dynamics learn from replayed and recorded steps, and the value from rollouts that start at those.
+
+    `player` has learned the task. It steers some of the live agents, so that successes keep coming.
+    """
 
     def __init__(
-        self, options: DiscretizedActions, state_size: int, recorded: Tensor, settings: Settings
+        self, dynamics: LearnedDynamics, settings: Settings, player: Person, recorded: TransitionBatch | None
     ) -> None:
-        self.dynamics = LearnedDynamics(options, state_size, recorded.shape[1] - state_size)
-        super().__init__(self.dynamics, settings)
-        self.recorded, self.updates = recorded, 0
-        self.replay = ReplayBuffer(
-            min(settings.buffer_size, MOST_REPLAY_BYTES // (8 * recorded.shape[1] + 32))
+        super().__init__(dynamics, settings)
+        self.dynamics, self.player, self.recorded = dynamics, player, recorded
+        capacity = min(settings.buffer_size, MOST_REPLAY_BYTES // (8 * dynamics.feature_size + 64))
+        self.replay, self.endings = ReplayBuffer(capacity), ReplayBuffer(capacity // 16 + 1)
+        self.enough = min(10_000, capacity, max(100, settings.max_steps // 20))
+        self.model_optimizer, self.generator = Optimizer(dynamics.parameters()), torch.Generator()
+        self.believed, self.noise = (
+            torch.ones(MAX_AGENTS, len(dynamics.physics)),
+            torch.ones(MAX_AGENTS, 1, 1),
         )
-        self.enough = min(10_000, self.replay.capacity, max(100, settings.max_steps // 20))
-        self.model_optimizer = Optimizer(self.dynamics.parameters())
-        self.believed = torch.ones(MAX_AGENTS, len(self.dynamics.physics))
-        self.noise, self.whim = torch.ones(2, MAX_AGENTS)
-        self.held = torch.zeros(MAX_AGENTS, options.groups, dtype=torch.long)
-        self.hold = torch.zeros(MAX_AGENTS, dtype=torch.bool)
+        if recorded:
+            self.endings.add(recorded.rows(recorded.terminated))
 
     @property
     def ready(self) -> bool:
         return len(self.replay) >= self.enough
 
     def explore(self, decisions: Decisions, x: Tensor) -> Tensor:
-        """Each episode has a belief and a noise of its own, and whims: random inputs, held for a while."""
-        slots, options = decisions.slots, self.dynamics.options
-        new = slots[decisions.steps == 0]
-        if len(new):
-            self.believed[new] = draw_beliefs(self.dynamics.scale, len(new), self.believed.shape[1], real=0.7)
-            self.noise[new] = (2.5 * torch.rand(len(new)) - 2).exp()
-            self.whim[new] = 0.3 * torch.rand(len(new)) ** 4
-        allowed = options.allowed(decisions.masks).expand(len(x), -1, -1)
-        held_is_allowed = allowed.gather(-1, self.held[slots, :, None]).all(1)[:, 0]
-        keep = self.hold[slots] & (torch.rand(len(x)) < 0.75) & held_is_allowed
-        self.held[slots] = torch.where(
-            keep[:, None], self.held[slots], sample(torch.where(allowed, 0.0, NEVER))
-        )
-        self.hold[slots] = keep | (torch.rand(len(x)) < (self.whim[slots] if self.calibrated else 1.0))
-        planned = self._choose(x, decisions.masks, self.believed[slots], self.noise[slots, None, None])
-        return torch.where(self.hold[slots, None], self.held[slots], planned)
+        """The planner has a belief and a noise of its own in each episode. Its errors correct the model."""
+        slots = decisions.slots
+        if len(new := slots[decisions.steps == 0]):
+            self.believed[new] = self._draw_beliefs(len(new), real=0.5)
+            self.noise[new] = (2.5 * torch.rand(len(new), 1, 1) - 1.5).exp()
+        actions = self.player.decide(x, decisions.masks, self.generator)
+        if not self.calibrated:
+            return actions
+        planned = self._plan(x, decisions.masks, self.believed[slots], self.noise[slots])
+        return torch.where(slots[:, None] % 8 == 7, actions, planned)
 
     def observe(self, steps: TransitionBatch) -> None:
-        self.replay.add(steps)
+        was_ready = self.ready
+        self.replay.add(steps.rows(~steps.terminated))
+        self.endings.add(steps.rows(steps.terminated))
+        if self.endings.added > self.enough and not self.replay.added:
+            raise InputError(
+                "Every episode of the scene ends after one decision, so it has no physics to misjudge. Use "
+                "trainer_type: assist."
+            )
+        if self.ready and not (was_ready or self.calibrated):
+            self._find_goals()  # so that goals which cannot be listed are refused early
 
     def update(self, rate: float, progress: float) -> dict[str, float]:
-        dynamics, size = self.dynamics, self.settings.batch_size
         if not self.calibrated:
-            dynamics.calibrate(TransitionBatch(*self.replay.all()), self.recorded, self.settings.gamma)
-            for _ in range(WORLD_HEAD_START):
-                self.model_optimizer.step(dynamics.loss(self._sample(size)), rate)
-        if not self.calibrated or (self.updates % SURVEY_EVERY == 0 and progress < 0.5):
-            self._survey(self._sample(4096))
-        self.calibrated, self.updates = True, self.updates + 1
-        steps, stats = self._sample(size), {}
-        if self.updates % 2:
-            loss = dynamics.loss(steps)
-            self.model_optimizer.step(loss, rate)
-            stats["Losses/World Loss"] = loss.item()
-        with torch.no_grad():
-            # Each imagined step gets the residual of the real one, which keeps chance and contacts in it.
-            x, residual = steps.x, dynamics.residual(steps)
-            if len(self.recorded):
-                rows = torch.randint(len(self.recorded), (size // 16,))
-                x[: len(rows)], residual[: len(rows)] = self.recorded[rows], 0.0
-            physics = draw_beliefs(dynamics.scale, size, len(dynamics.physics), real=0.4)
-            physics = physics ** torch.rand(size, 1).sqrt()
-            wanted = target(self.value, self.value.q(x, physics, residual))
-        error = improve(self.value, self.optimizer, (x, physics, wanted), rate, fine=False)
-        return stats | {"Losses/Value Loss": error}
+            self._start_model(rate)
+        if not self.optimizer.steps:
+            error = self._assess_model()
+            restart = min(1.0, value_iteration.RESTART + (error / RELIABLE) ** 2 / 4)
+            passes = 1 + self.reliable  # One-step targets go stale too soon to be used twice.
+            self.batches = imagined(self.value, self._starts, self.settings.batch_size, 4, restart, passes)
+        stats = {} if self.optimizer.steps % MODEL_EVERY else {"Losses/World Loss": self._update_model(rate)}
+        return stats | super().update(rate, progress)
+
+    def value_near(self, states: Tensor, physics: Tensor) -> SoftValue:
+        self._assess_model()
+        return super().value_near(states, physics)
+
+    def _start_model(self, rate: float) -> None:
+        endings = TransitionBatch(*self.endings.all())
+        self.dynamics.calibrate(self._sample(1 << 16), endings, self.settings.gamma)
+        for update in range(updates := round(HEAD_START * self.settings.updates)):
+            self._update_model(rate * (1 - 0.7 * update / updates))
+        self.dynamics.survey(self._sample(4096))
+        self._find_goals()
+
+    def _update_model(self, rate: float) -> float:
+        size, ended = self.settings.batch_size, self.endings.added
+        steps = self._sample(size)
+        endings = TransitionBatch(*self.endings.sample(size // 4)) if ended else steps.rows(slice(0))
+        loss = self.dynamics.loss(steps, endings, ended / (ended + self.replay.added))
+        self.model_optimizer.step(loss, rate)
+        return loss.item()
+
+    @torch.no_grad()
+    def _assess_model(self) -> float:
+        """Its mean error in a move, as a share of a usual one."""
+        error = self.dynamics.misses(self._sample(4096))[:, : self.dynamics.state_size].abs().mean().item()
+        self.reliable = error < RELIABLE
+        return error
 
     def _sample(self, n: int) -> TransitionBatch:
-        return TransitionBatch(*self.replay.sample(n))
+        """Steps that did not terminate."""
+        steps = TransitionBatch(*self.replay.sample(n))
+        if self.recorded:
+            recorded = self.recorded.rows(torch.randint(len(self.recorded.x), (n // RECORDED_SHARE,)))
+            recorded = recorded.rows(~recorded.terminated)
+            for column, part in zip(steps, recorded, strict=True):
+                column[: len(part)] = part
+        return steps
 
-    def _survey(self, steps: TransitionBatch) -> None:
-        self.dynamics.survey(steps)
+    @torch.no_grad()
+    def _starts(self, n: int) -> tuple[Tensor, Tensor, Tensor]:
+        """A rollout's first move gets the real step's residual, which keeps chance and contacts in it."""
+        steps = self._sample(n)
+        return steps.x, self._draw_beliefs(n, 0.15 if self.reliable else 0.6), self.dynamics.residual(steps)
+
+    def _draw_beliefs(self, n: int, real: float) -> Tensor:
+        """People misjudge some of the values, and seldom all."""
+        physics = draw_beliefs(self.dynamics.scale, n, len(self.dynamics.physics), real)
+        return torch.where(torch.rand_like(physics) < 0.25, 1.0, physics)
+
+    def _find_goals(self) -> None:
         needs_goals = self.settings.transfer != "next_state" or self.settings.calibrate == "online"
-        if not self.dynamics.find_goals(steps) and needs_goals:
+        if not self.dynamics.find_goals(self._sample(4096)) and needs_goals:
             raise InputError(
                 "The scene's goal keeps changing in a way that its other observations do not explain, as an "
                 "offset in the agent's own frame does, so goals cannot be listed. Observe the goal and the "

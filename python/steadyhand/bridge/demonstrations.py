@@ -16,6 +16,7 @@ from steadyhand.core.demonstrations import MIN_DECISIONS, Demonstrations
 from steadyhand.core.spec import Spec
 from steadyhand.core.stored import StoredRows, take
 from steadyhand.errors import InputError
+from steadyhand.planning.dynamics import TransitionBatch
 
 log = logging.getLogger(__name__)
 
@@ -84,12 +85,8 @@ def as_demonstrations(
     """The person's own inputs, also where an assistant acted for them. `spec` is the scene's."""
     recordings = _fitting(recordings, spec)
     whole = merge(recordings)
-    offered = [i for i in range(whole.spec.observation_size) if i not in whole.spec.pilot_columns()]
-    position = dict(
-        zip((i for i in range(spec.observation_size) if i not in spec.pilot_columns()), offered, strict=True)
-    )
     acted = ~whole.last
-    x = take(whole.observations, acted, [position[i] for i in spec.situation_columns(goal_indices)])
+    x = take(whole.observations, acted, _columns(whole, spec, goal_indices))
     inputs = whole.inputs()[acted]
     unusable = [
         axis
@@ -109,6 +106,24 @@ def as_demonstrations(
         tuple(unusable),
         x if isinstance(x, StoredRows) else None,
     )
+
+
+def as_transitions(
+    recordings: list[Recording], spec: Spec, goal_indices: Sequence[int] = ()
+) -> TransitionBatch | None:
+    """The executed steps of those that hold rewards, to learn the scene's dynamics from. None if none do."""
+    if not (rewarded := [recording for recording in _fitting(recordings, spec) if recording.rewards.any()]):
+        return None
+    whole = merge(rewarded)
+    x, rows = whole.observations[:, _columns(whole, spec, goal_indices)], np.flatnonzero(~whole.last)
+    columns = x[rows], whole.actions[rows], whole.rewards[rows + 1], x[rows + 1], whole.terminated[rows + 1]
+    return TransitionBatch(*map(torch.from_numpy, columns))
+
+
+def _columns(recording: Recording, spec: Spec, goal_indices: Sequence[int]) -> list[int]:
+    """Where the recording has the scene's state and goal. Either of the two may lack the pilot sensor."""
+    offered = np.delete(np.arange(recording.spec.observation_size), recording.spec.pilot_columns())
+    return offered[spec.without_pilot().situation_columns(goal_indices)].tolist()
 
 
 def _returns_alone(recording: Recording) -> np.ndarray:

@@ -121,6 +121,10 @@ class Spec:
         )
         return sorted(found, key=lambda pair: pair[1].start)
 
+    def column_names(self) -> list[str]:
+        """Such as `Rays[3]`, for each column of a flat observation."""
+        return [f"{sensor.name}[{i}]" for sensor in self.sensors for i in range(sensor.size)]
+
     def pilot_columns(self) -> list[int]:
         return [i for sensor, span in self.spans() if sensor.name == PILOT for i in span]
 

@@ -6,7 +6,7 @@ It is larger than a trainer's value network, has its own seed, and never reaches
 """
 
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import torch
@@ -15,7 +15,7 @@ from rich.progress import track
 from steadyhand.nn.optimizer import Optimizer
 from steadyhand.planning.dynamics import KnownDynamics
 from steadyhand.planning.soft_value import SoftValue
-from steadyhand.planning.value_iteration import ROUGH_UPDATES, improve, practice
+from steadyhand.planning.value_iteration import ROUGH_UPDATES, everyone, imagined, improve
 from steadyhand.scenes import find_goal_scene
 
 HIDDEN, LAYERS, BATCH, RATE, SEED = 64, 6, 512, 2e-3, 1_000_003
@@ -41,7 +41,8 @@ def main(scene_name: str) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(SEED)
     planner = untrained(scene_name)
-    optimizer, batches = Optimizer(planner.weights()), practice(planner, find_goal_scene(scene_name), BATCH)
+    starts = partial(everyone, find_goal_scene(scene_name))
+    optimizer, batches = Optimizer(planner.weights()), imagined(planner, starts, BATCH)
     updates = UPDATES[scene_name]
     for update in track(range(updates), "Training the planner"):
         improve(planner, optimizer, next(batches), RATE * (1 - update / updates), update >= ROUGH_UPDATES)

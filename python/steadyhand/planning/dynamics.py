@@ -28,7 +28,7 @@ class TransitionBatch(NamedTuple):
         x, after = transitions.observations[:, columns], transitions.after[:, columns]
         return cls(x, transitions.actions, transitions.rewards, after, transitions.terminated)
 
-    def rows(self, which: Tensor) -> "TransitionBatch":
+    def rows(self, which: Tensor | slice) -> "TransitionBatch":
         return self._make(column[which] for column in self)
 
 
@@ -52,6 +52,13 @@ class Dynamics(nn.Module, ABC):
     @abstractmethod
     def moves(self, x: Tensor, physics: Tensor) -> Tensor:
         """The next x for each discretised action. [..., D], [..., P] -> [..., O, D]."""
+
+    def step(self, x: Tensor, choice: Tensor, physics: Tensor) -> tuple[Tensor, Tensor]:
+        """The next x, and the chance that the episode ends there.  [N, D], [N, G], [N, P] -> [N, D], [N]."""
+        moves = self.moves(x, physics)
+        after = (self.options.one_hot(choice).flatten(1)[:, None] @ moves)[:, 0]
+        after = after - (self.options.groups - 1) * moves[:, 0]
+        return after, self.outcomes(after[:, None]).end[:, 0]
 
     @abstractmethod
     def outcomes(self, after: Tensor) -> Outcome:
@@ -80,6 +87,11 @@ class KnownDynamics(Dynamics):
 
     def moves(self, x: Tensor, physics: Tensor) -> Tensor:
         return self.scene.move(x.unsqueeze(-2), self.options.actions.flatten(0, 1), physics.unsqueeze(-2))
+
+    def step(self, x: Tensor, choice: Tensor, physics: Tensor) -> tuple[Tensor, Tensor]:
+        action = self.options.action(choice)
+        after = self.scene.move(x, action, physics)
+        return after, self.scene.outcome(after, action).end
 
     def outcomes(self, after: Tensor) -> Outcome:
         return self.scene.outcome(after, self.options.actions.flatten(0, 1))

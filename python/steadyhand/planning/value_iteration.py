@@ -16,9 +16,12 @@ from steadyhand.planning.soft_value import SoftValue, soft_maximum
 from steadyhand.scenes.scene import GoalScene
 
 Batch = tuple[Tensor, Tensor, Tensor]  # states, physics, and what W should be there
+# For n rollouts: their first x, their physics, and what chance adds to their first move.
+Starts = Callable[[int], tuple[Tensor, Tensor, Tensor]]
 
 LIMIT = 6.0  # on |W|, in reward scales; keeps an untrained network from feeding on itself
-FLIGHTS, STRETCH = 512, 32
+ROLLOUTS, SEQUENCE = 512, 32  # imagined side by side; the decisions of each between two rounds of updates
+RESTART = 0.01  # the chance, each decision, that a rollout is abandoned for a new one
 ROUGH_UPDATES, SHARPENING = 1500, 256
 TRACE = 0.96
 
@@ -44,66 +47,68 @@ def improve(value: SoftValue, optimizer: Optimizer, batch: Batch, rate: float, f
     return loss.item()
 
 
-def everyone(scene: GoalScene, n: int) -> tuple[Tensor, Tensor]:
-    """States and physics for flights by people of every belief."""
+def everyone(scene: GoalScene, n: int) -> tuple[Tensor, Tensor, Tensor]:
+    """`Starts` in a bundled scene, for people of every belief."""
     draw = partial(draw_beliefs, scene.scale, n, len(scene.physics))
     physics = draw()
     for _ in range(2):
         physics = torch.where(scene.hopeless(physics)[:, None], draw(), physics)
-    return torch.where(torch.rand(n, 1) < 0.5, scene.start(n, None), scene.anywhere(n, None)), physics
+    x = torch.where(torch.rand(n, 1) < 0.5, scene.start(n, None), scene.anywhere(n, None))
+    return x, physics, torch.zeros_like(x)
 
 
-def sharpened(value: SoftValue, scene: GoalScene, states: Tensor, physics: Tensor) -> SoftValue:
-    """A copy that has practised briefly on just these states, and on beliefs near this one."""
+def sharpened(value: SoftValue, states: Tensor, physics: Tensor) -> SoftValue:
+    """A copy that has trained briefly on rollouts from just these states, with beliefs near this one."""
 
-    def nearby(_: GoalScene, n: int) -> tuple[Tensor, Tensor]:
-        rows = torch.randint(len(states), (n,))
-        return states[rows], value.dynamics.scale.near(physics, n)
+    def nearby(n: int) -> tuple[Tensor, Tensor, Tensor]:
+        x = states[torch.randint(len(states), (n,))]
+        return x, value.dynamics.scale.near(physics, n), torch.zeros_like(x)
 
     value = copy.deepcopy(value)
-    optimizer, batches = Optimizer(value.weights(), warm_up=20), practice(value, scene, 512, nearby, fleets=2)
+    optimizer, batches = Optimizer(value.weights(), warm_up=20), imagined(value, nearby, 512, sets=2)
     for update in range(SHARPENING):
         improve(value, optimizer, next(batches), 1.2e-3 * (1 - update / SHARPENING), fine=True)
     return value
 
 
-def practice(
+def imagined(
     value: SoftValue,
-    scene: GoalScene,
+    starts: Starts,
     batch_size: int,
-    draw: Callable[[GoalScene, int], tuple[Tensor, Tensor]] = everyone,
-    fleets: int = 8,
+    sets: int = 8,
+    restart: float = RESTART,
+    passes: int = 1,
 ) -> Iterator[Batch]:
-    """Endless batches from imagined flights.
+    """Endless batches from rollouts in the value's dynamics. Several sets of rollouts take turns, and each
+    step of them is trained on `passes` times.
 
-    Many set out in the real world, which is where recordings are made. From there they go on in the world
-    they believe in, where their targets carry later Bellman errors back along the flight (a λ-return).
+    Many set out under the real physics, which is where recordings are made. From there they go on under the
+    physics that they believe in, where their targets carry later Bellman errors back (a λ-return).
     """
 
     def fresh(n: int) -> list[Tensor]:
-        return [*draw(scene, n), torch.rand(n) < 0.6, (1.2 * torch.rand(n, 1, 1) - 0.8).exp()]
+        return [*starts(n), torch.rand(n) < 0.6, (1.2 * torch.rand(n, 1, 1) - 0.8).exp()]
 
     @torch.no_grad()
-    def fly(fleet: list[Tensor]) -> Batch:
-        x, physics, in_reality, noise = fleet
+    def roll_out(rollouts: list[Tensor]) -> Batch:
+        x, physics, residual, in_reality, noise = rollouts
         steps = []
-        for _ in range(STRETCH):
-            q = value.q(x, physics)
-            action = value.dynamics.options.action(sample(q / noise))
-            after = scene.move(x, action, torch.where(in_reality[:, None], 1.0, physics))
-            over = (scene.outcome(after, action).end > 0) | (torch.rand(len(x)) < 0.01)
+        for _ in range(SEQUENCE):
+            q, obeyed = value.q(x, physics, residual), torch.where(in_reality[:, None], 1.0, physics)
+            after, end = value.dynamics.step(x, sample(q / noise), obeyed)
+            over = torch.rand(len(x)) < end + restart
             steps.append((x.clone(), physics.clone(), target(value, q), value(x, physics), over | in_reality))
-            x[:] = after
+            x[:], residual[:] = after + residual, 0.0
             in_reality &= torch.rand(len(x)) > 0.03
             rows = over.nonzero()[:, 0]
-            for old, new in zip(fleet, fresh(len(rows)), strict=True):
+            for old, new in zip(rollouts, fresh(len(rows)), strict=True):
                 old[rows] = new
         states, beliefs, wanted, present, cut = map(torch.stack, zip(*steps, strict=True))
         cut[-1] = True
         wanted = present + advantages(wanted - present, TRACE * ~cut)
         return states.flatten(0, 1), beliefs.flatten(0, 1), wanted.flatten()
 
-    for fleet in itertools.cycle(fresh(FLIGHTS) for _ in range(fleets)):
-        x, physics, wanted = fly(fleet)
-        for rows in torch.randperm(len(x)).split(batch_size):
+    for rollouts in itertools.cycle(fresh(ROLLOUTS) for _ in range(sets)):
+        x, physics, wanted = roll_out(rollouts)
+        for rows in torch.cat([torch.randperm(len(x)) for _ in range(passes)]).split(batch_size):
             yield x[rows], physics[rows], wanted[rows]

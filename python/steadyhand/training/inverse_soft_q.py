@@ -9,7 +9,7 @@ from steadyhand.beliefs.grid_learner import GridSoftQ
 from steadyhand.beliefs.learner import InverseSoftQ
 from steadyhand.beliefs.online import OnlineSoftQ
 from steadyhand.beliefs.settings import Settings
-from steadyhand.bridge.demonstrations import as_demonstrations
+from steadyhand.bridge.demonstrations import as_demonstrations, as_transitions
 from steadyhand.core.policy import Policy
 from steadyhand.core.spec import DEFAULT_ASSISTANCE, Spec
 from steadyhand.errors import InputError
@@ -36,7 +36,13 @@ class Training(AssistantJob):
             self.learner = OnlineSoftQ(settings, spec, plan.seed)
         else:
             demos = as_demonstrations(plan.recordings, spec, settings.goal_indices)
-            self.learner = (GridSoftQ if settings.tabular else InverseSoftQ)(settings, spec, demos, plan.seed)
+            if settings.tabular:
+                self.learner = GridSoftQ(settings, spec, demos, plan.seed)
+            else:
+                steps = (
+                    None if settings.scene else as_transitions(plan.recordings, spec, settings.goal_indices)
+                )
+                self.learner = InverseSoftQ(settings, spec, demos, steps, plan.seed)
 
     def load(self, state: dict[str, Any]) -> None:
         self.learner.load(state, self.plan.resume)

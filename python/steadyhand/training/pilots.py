@@ -6,8 +6,8 @@ from pathlib import Path
 import torch
 
 from steadyhand.assist.settings import Settings as AssistSettings
-from steadyhand.beliefs.belief import Belief
-from steadyhand.beliefs.learned_dynamics import LearnedDynamics
+from steadyhand.beliefs.settings import Settings as BeliefSettings
+from steadyhand.beliefs.value_learner import stored_person
 from steadyhand.bridge.demonstrations import as_demonstrations, load_recordings
 from steadyhand.bridge.recording import Recording
 from steadyhand.copilot.experts import saved_expert
@@ -20,9 +20,6 @@ from steadyhand.people.clone import Clone
 from steadyhand.people.named import factories, named_person
 from steadyhand.people.person import Person
 from steadyhand.people.spelling import is_recording
-from steadyhand.planning.dynamics import Dynamics, KnownDynamics
-from steadyhand.planning.soft_value import SoftValue
-from steadyhand.scenes import find_goal_scene
 from steadyhand.scenes.scene import Scene
 from steadyhand.training import checkpoints
 
@@ -81,19 +78,8 @@ def believer(path: Path, settings: Settings | AssistSettings, spec: Spec) -> Per
     identity, state = checkpoints.read(file, shared)
     if "value" not in state:
         raise InputError(f"belief is {path}, a table that cannot fly. Name a .demo file as the pilot.")
-    world: Dynamics
-    if identity["scene"]:
-        world = KnownDynamics(find_goal_scene(identity["scene"]))
-    else:
-        options, size = (
-            DiscretizedActions(spec.continuous, spec.branches),
-            len(spec.state_columns(settings.goal_indices)),
-        )
-        world = LearnedDynamics(options, size, len(goal_columns))
-        world.goals = state["value"]["world.goals"]
-    value = SoftValue(world, identity["gamma"], identity["hidden_units"], identity["num_layers"])
-    value.load_state_dict(state["value"])
-    return Belief.recalled(state["belief"]).person(value)
+    stored = {key: identity[key] for key in ("scene", "gamma", "hidden_units", "num_layers")}
+    return stored_person(state, BeliefSettings(settings.goal_indices, **stored), spec)
 
 
 def learned_expert(model: Path, spec: Spec) -> tuple[Person, list[int]] | None:

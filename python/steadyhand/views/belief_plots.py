@@ -14,7 +14,7 @@ PER_ROW = 4
 Path = tuple[list[float], list[float], str]  # x, y and a colour
 
 
-def likelihood_curves(estimate: Estimate) -> str:
+def likelihood_curves(estimate: Estimate, labels: dict[str, str]) -> str:
     """A panel for each physics value: reality dashed, and the estimate in its interval."""
     rows = -(-len(estimate.curves) // PER_ROW)
     height = 2.1 * rows + 0.3
@@ -32,7 +32,7 @@ def likelihood_curves(estimate: Estimate) -> str:
         axes.set_xticks(ticks, [f"×{tick:g}" for tick in ticks])
         axes.xaxis.set_minor_locator(NullLocator())
         axes.locator_params("y", nbins=4)
-        axes.set_title(name, fontsize=10)
+        axes.set_title(labels[name], fontsize=10, parse_math=False)
         if i % PER_ROW == 0:
             axes.set_ylabel("log-likelihood a decision", fontsize=8)
         plain(axes)

@@ -9,6 +9,7 @@ from steadyhand.assist.online_transfer import KINDS, marginals
 from steadyhand.assist.trial import Episode, Score
 from steadyhand.beliefs.choice import Candidate
 from steadyhand.beliefs.grid_learner import GridSoftQ
+from steadyhand.beliefs.learned_dynamics import LearnedDynamics
 from steadyhand.beliefs.learner import InverseSoftQ
 from steadyhand.beliefs.online import OnlineSoftQ
 from steadyhand.scenes.gridworld import MOVES, SIDE
@@ -67,15 +68,24 @@ def _fitted(learner: InverseSoftQ) -> Kind:
     summary = {
         "decisions": estimate.decisions,
         "held_out_log_likelihood": estimate.held_out,
+        "misjudged": estimate.misjudged,
         "loose": estimate.loose,
     }
+    dynamics, labels, driven = learner.value.dynamics, {name: name for name in estimate.parameters}, []
+    if isinstance(dynamics, LearnedDynamics):
+        labels |= {gain: f"effect of {name}" for gain, name in dynamics.labels(learner.spec).items()}
+        names = learner.spec.column_names()
+        driven = [names[learner.columns[i]] for i in dynamics.driven.nonzero()[:, 0]]
     page = {
         "physics": {name: estimate.parameters[name] for name in estimate.curves},
         "habits": estimate.parameters,
         "swaps": [str(swap) for swap in estimate.belief.swaps],
         "undone": learner.findings.candidate.swaps,
         "tied": estimate.tied,
-        "curves": plots.likelihood_curves(estimate),
+        "curves": plots.likelihood_curves(estimate, labels),
+        "labels": labels,
+        "driven": driven,
+        "described": estimate.described,
     }
     return Kind("belief", estimate.parameters, summary, page)
 

@@ -56,7 +56,10 @@ def trajectories(learner: AnyLearner) -> str:
 
 
 def _plane(learner: AnyLearner) -> tuple[int | None, int, tuple[str, str]]:
-    """Two state values that look like positions: they vary, and actions do not drive them directly."""
+    """Two state values that look like positions: they vary, and actions do not drive them directly.
+
+    Rays are no positions. Without two such values, one value is shown against time.
+    """
     if scene := learner.scene:
         x, y = (
             label + ", from the goal" * (i < len(scene.goals[0])) for i, label in enumerate(scene.labels[:2])
@@ -65,13 +68,12 @@ def _plane(learner: AnyLearner) -> tuple[int | None, int, tuple[str, str]]:
     assert not isinstance(learner, GridSoftQ)
     dynamics = learner.value.dynamics
     assert isinstance(dynamics, LearnedDynamics)
-    names = [f"{s.name}[{i}]" for s in learner.spec.sensors for i in range(s.size)]
+    every_name = learner.spec.column_names()
+    names = [every_name[column] for column in learner.columns]
     seen = learner.demos.x[:5000] if isinstance(learner, InverseSoftQ) else learner.trainer.typical(5000)
     varying = [i for i in range(dynamics.state_size) if len(seen[:, i].unique()) > 2] or [0]
-    picked = sorted(varying, key=lambda i: bool(dynamics.driven[i]))[:2]
-    labels = [names[learner.columns[i]] for i in picked]
-    return (
-        (picked[0], picked[1], (labels[0], labels[1]))
-        if picked[1:]
-        else (None, picked[0], ("decision", labels[0]))
-    )
+    plain = [i for i in varying if "ray" not in names[i].lower()]
+    picked = sorted(plain, key=lambda i: bool(dynamics.driven[i]))[:2] or varying[:1]
+    if len(picked) == 2:
+        return picked[0], picked[1], (names[picked[0]], names[picked[1]])
+    return None, picked[0], ("decision", names[picked[0]])
