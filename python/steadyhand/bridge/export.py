@@ -93,6 +93,7 @@ def export(policy: Policy, spec: Spec, observations: np.ndarray) -> bytes:
     _complete(proto.graph, graph)
     draws = [node for node in proto.graph.node if node.op_type == "RandomUniformLike"]
     for seed, node in enumerate(draws, 1):
+        del node.attribute[:]  # `simplify` spells out the defaults
         node.attribute.append(onnx.helper.make_attribute("seed", float(seed)))
     content = proto.SerializeToString()
     for node in draws:
