@@ -66,6 +66,7 @@ class AssistantLearner:
     def watch_afresh(self) -> None:
         """There is no price until it has seen players alone. The surcharge keeps it within `max_override`."""
         self.meter, self.price, self.fall, self.surcharge = LossMeter(), 0.0, 0.0, 1.0
+        self.prize_counts = True
 
     @property
     def finished(self) -> bool:
@@ -117,13 +118,15 @@ class AssistantLearner:
         mishap = own.step < -MISHAP
         step = own.step * torch.where(mishap, MISHAP_WEIGHT, STEP_WEIGHT)
         fell = news.terminated & (news.rewards <= PRIZE * pool.policy.unit)
-        streams = torch.stack([step, ENDING_WEIGHT * own.ending - self.fall * fell], 1) * playing[:, None]
+        ending = ENDING_WEIGHT * own.ending * (fell | self.prize_counts) - self.fall * fell
+        streams = torch.stack([step, ending], 1) * playing[:, None]
         costs = self.surcharge * self.costs[slots] - TASTE_WEIGHT * own.place * playing
         streams[:, 0] -= self.price * costs
         self.learner.reward(slots, streams, news.terminated, news.truncated)
         if not self.price:
             limited = pool.limits.traits[slots].any(1) | (pool.guest[slots, 0] > 0)
-            seen = step * mishap, step * ~mishap, streams[:, 1], news.terminated, self.errors[slots]
+            rewards = step * mishap, step * ~mishap, ending
+            seen = *rewards, news.terminated, self.errors[slots], fell, news.truncated
             self.meter.add(limited[playing], Watched(*(column[playing] for column in seen)))
 
     def learn(self) -> dict[str, float]:
@@ -141,7 +144,7 @@ class AssistantLearner:
                 self.surcharge = max(1.0, self.surcharge * (1 + BUDGET_RATE * excess))
         elif self.meter.steps > WATCHING * self.settings.max_steps:
             self.price = self.meter.price(self.learner.ppo.gammas[0].item())
-            self.fall = self.meter.fall
+            self.fall, self.prize_counts = self.meter.fall, self.meter.prize_counts
             self.learner.forget()
         first, last = LOG_SPREADS
         self.corrector.actor.axes.log_spread.data.fill_(first + progress * (last - first))
@@ -162,7 +165,7 @@ class AssistantLearner:
             "corrector": self.corrector.state_dict(),
             "ppo": self.learner.ppo.state(),
             "model_steps": self.optimizer.state_dict(),
-            "price": [self.price, self.fall, self.surcharge],
+            "price": [self.price, self.fall, self.surcharge, self.prize_counts],
         }
 
     def load(self, state: dict[str, Any], resume: bool) -> None:
@@ -170,4 +173,5 @@ class AssistantLearner:
         self.learner.ppo.load(state["ppo"])
         self.optimizer.load_state_dict(state["model_steps"])
         if resume:
-            self.step, (self.price, self.fall, self.surcharge) = state["step"], state["price"]
+            self.step = state["step"]
+            self.price, self.fall, self.surcharge, self.prize_counts = state["price"]

@@ -10,6 +10,7 @@ from torch import Tensor
 MISHAP_SHARE, PROGRESS_SHARE, FALL_SHARE = 0.55, 0.175, 0.045
 FALL = 100.0  # usual rewards
 LEAST_COST, LEAST_ERROR = 0.007, 0.05
+RARE = 0.05  # of endings
 
 
 class Watched(NamedTuple):
@@ -20,6 +21,8 @@ class Watched(NamedTuple):
     endings: Tensor
     terminated: Tensor
     errors: Tensor  # how far the input was from what was meant
+    fell: Tensor  # terminated, with no prize
+    truncated: Tensor
 
 
 class LossMeter:
@@ -50,12 +53,22 @@ class LossMeter:
         flawless, limited = self.rates.terminated.tolist()
         return FALL * (limited > 2 * flawless)
 
+    @property
+    def prize_counts(self) -> bool:
+        """False if limited players win the ending's prize anyway, and their trouble is mishaps on the way.
+
+        A prize that is sure to come pays only for hurrying, which takes people off the route that they chose.
+        """
+        flawless, limited = (Watched(*rates) for rates in zip(*self.rates, strict=True))
+        win_anyway = limited.fell < RARE * limited.terminated and limited.truncated < limited.terminated
+        return not (win_anyway and flawless.mishaps - limited.mishaps > LEAST_COST)
+
     def price(self, gamma: float) -> float:
         """Of changing one key for one decision.
 
         Progress of ρ a step, in episodes that end at a rate τ, is worth ρ (1 − γ) / (1 − γ + τ) a step.
         """
-        mishaps, progress, endings, ends, errors = self.rates
+        mishaps, progress, endings, ends, errors, *_ = self.rates
         worth = progress * (1 - gamma) / (1 - gamma + ends) + ends[1] * endings / ends.clamp(min=1e-9)
         losses = MISHAP_SHARE * mishaps + PROGRESS_SHARE * worth - FALL_SHARE * self.fall * ends
         return max((losses[0] - losses[1]).item(), LEAST_COST) / max(errors[1].item(), LEAST_ERROR)

@@ -16,7 +16,7 @@ from steadyhand.people.limits import SIZE, Limits, Traits, draw_traits
 from steadyhand.people.person import Person
 from steadyhand.people.struggling import unmasked
 
-DETOURS = 0.15  # begun in a tempo
+DETOURS = {False: 0.3, True: 0.15}  # begun in a tempo, by whether a Goal says what the player is after
 NEW_PLAYER = 0.001  # the chance, each decision, that another takes over within an episode
 FICKLEST = 0.3  # changes of wish in a tempo; the steadiest player makes a thirtieth as many
 # Shares of players: with no limits; with the recordings' habits; who are guests.
@@ -118,7 +118,7 @@ class PlayerPool:
         """
         tempo, (chance, length) = self.limits.tempo, torch.rand(2, len(slots), 1)
         left, held = self.detours[slots].tensor_split([1], 1)
-        begins = (chance < DETOURS / tempo * (not self.watched)) & (left <= 0)
+        begins = (chance < DETOURS[self.policy.goal_size > 0] / tempo * (not self.watched)) & (left <= 0)
         changed = torch.rand_like(pressed) < 1 / pressed.shape[1]
         other = torch.where(changed, random_actions(self.policy.spec, masks, None), pressed)
         left = torch.where(begins, tempo * (0.5 + length), left - 1)
