@@ -134,12 +134,13 @@ def test_habits_are_read_from_recordings(delay, lag):
     assert abs(habits.delay - delay) <= 1 and (habits.hold > 1) == (lag > 0)
 
 
-def watched(mishaps=0.0, falls=False):
+def watched(mishaps=0.0, falls=False, wins=False):
     """Both kinds earn 1 a step. The limited have every other input wrong, and bad luck once in 50 steps."""
     meter, steps = LossMeter(), torch.arange(1000)
     for limited in (False, True):
         unlucky, errors = (steps % 50 == 0) & limited, steps % 2 * limited
-        seen = Watched(mishaps * unlucky, torch.ones(1000), torch.zeros(1000), unlucky & falls, errors)
+        fell, won = unlucky & falls, (steps % 100 == 1) & wins
+        seen = Watched(mishaps * unlucky, torch.ones(1000), 0.0 * steps, fell | won, errors, fell, steps < 0)
         meter.add(torch.full((1000,), limited), seen)
     return meter
 
@@ -150,6 +151,12 @@ def test_the_price_follows_what_limits_cost_even_where_a_fall_only_ends_the_epis
     assert bumping.price(0.98) == pytest.approx(price.MISHAP_SHARE * 2 / 0.5, rel=1e-3)
     lost = price.PROGRESS_SHARE * (1 - 0.02 / 0.04) + price.FALL_SHARE * price.FALL / 50
     assert falling.price(0.98) == pytest.approx(lost / 0.5, rel=1e-3)
+
+
+def test_a_prize_counts_unless_it_comes_anyway_and_mishaps_show_what_goes_wrong():
+    assert not watched(mishaps=-100.0, wins=True).prize_counts
+    assert watched(mishaps=-100.0, wins=True, falls=True).prize_counts
+    assert watched(wins=True).prize_counts and watched(mishaps=-100.0).prize_counts
 
 
 def test_each_stream_of_reward_has_its_own_discount():

@@ -196,13 +196,13 @@ def kill_group(process):
 def test_the_same_seed_gives_the_same_run(tmp_path, scene, settings):
     """test_lander_training.py has inverse_soft_q's."""
 
-    def trained(seed):
-        cli("train", config, f"--scene={scene}", "--run-id=run", f"--seed={seed}", "--agents=32", "--force")
-        folder = tmp_path / "results" / "run" / scene.capitalize()
+    def trained(seed, name):
+        cli("train", config, f"--scene={scene}", f"--run-id={name}", f"--seed={seed}", "--agents=32")
+        folder = tmp_path / "results" / name / scene.capitalize()
         return [path.read_bytes() for path in (folder / checkpoints.LATEST, folder.with_suffix(".onnx"))]
 
     config = write_config(tmp_path, {scene.capitalize(): settings})
-    assert trained(1) == trained(1) != trained(2)
+    assert trained(1, "a") == trained(1, "b") != trained(2, "c")
 
 
 def test_nan_stops_a_run_by_name_and_is_never_saved(tmp_path, monkeypatch):

@@ -25,10 +25,8 @@ from steadyhand.scenes.scene import GoalScene
 
 MOST_REPLAY_BYTES = 512 << 20
 CHECKS = 8  # steps in which the live agents must obey a bundled scene's rules before those are relied on
-HEAD_START, MODEL_EVERY = (
-    0.2,
-    4,
-)  # The model gets this share of the value's updates first, then one in so many.
+# The model first gets this share of the value's updates, and at least so many. Then it gets one in so many.
+HEAD_START, LEAST_HEAD_START, MODEL_EVERY = 0.2, 800, 4
 RECORDED_SHARE = 16  # One row in so many comes from the recordings.
 RELIABLE = 0.1  # a model's error, as a share of a usual change, below which long rollouts stay realistic
 
@@ -198,7 +196,7 @@ class LearnedValueTrainer(ValueTrainer):
     def _start_model(self, rate: float) -> None:
         endings = TransitionBatch(*self.endings.all())
         self.dynamics.calibrate(self._sample(1 << 16), endings, self.settings.gamma)
-        for update in range(updates := round(HEAD_START * self.settings.updates)):
+        for update in range(updates := max(LEAST_HEAD_START, round(HEAD_START * self.settings.updates))):
             self._update_model(rate * (1 - 0.7 * update / updates))
         self.dynamics.survey(self._sample(4096))
         self._find_goals()

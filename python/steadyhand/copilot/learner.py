@@ -30,10 +30,8 @@ from steadyhand.progress import Phase
 from steadyhand.scenes.scene import Scene
 
 CHECK_FROM = 0.8  # of max_steps
-UPDATES, MOST_STEPS = (
-    16_000,
-    100,
-)  # By default so many are spread over the run, or one is made in so many steps.
+# By default so many updates are spread over the run, or one is made in so many steps.
+UPDATES, MOST_STEPS = 16_000, 100
 INFERENCE_EVERY, INFERENCE_HEAD_START, RECENT = 3, 0.1, 200_000  # in updates; of the stage; in steps
 FLAWS = ((0.0, 0.02), (0.5, 0.1), (0.1, 0.2), (0.2, 0.45))  # lags and noises with which an expert explores
 KEPT_SEQUENCES = 512  # in a checkpoint
@@ -45,9 +43,8 @@ LEARNING_TO_HELP = Phase(
 
 log = logging.getLogger(__name__)
 
-PilotFactory = Callable[
-    [Scene | None, Person], dict[str, Person]
-]  # from the bundled scene, or from an expert
+# Makes named pilots from the bundled scene, or from an expert.
+PilotFactory = Callable[[Scene | None, Person], dict[str, Person]]
 
 
 class Copilot(CopilotLearner):

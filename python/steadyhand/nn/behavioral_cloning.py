@@ -37,7 +37,7 @@ class BehavioralCloning:
             settings.batch_size or ppo.batch_size,
             settings.num_epoch or ppo.num_epoch,
         )
-        self.sequences = Sequences(demos.steps == 0, ppo.network.sequence_length) if ppo.recurrent else None
+        self.length = ppo.network.sequence_length if ppo.recurrent else None
 
     def warm_up(self) -> None:
         """Before PPO's first step: clone for as long as that explains held-out play better."""
@@ -67,9 +67,12 @@ class BehavioralCloning:
         return {"Losses/Pretraining Loss": torch.stack(losses).mean().item()}
 
     def _batches(self, among: Tensor, size: int) -> list[Batch]:
-        if not self.sequences:
+        """Sequences are cut at other places each time, or some decisions would never have a past."""
+        if not self.length:
             return shuffled_rows(among.nonzero()[:, 0], size)
-        return self.sequences.shuffled(size, among) if among[self.sequences.firsts].any() else []
+        steps, shift = self.demos.steps, torch.randint(self.length, ())
+        sequences = Sequences((steps == 0) | (steps == shift), self.length)
+        return sequences.shuffled(size, among) if among[sequences.firsts].any() else []
 
     def _loss(self, batch: Batch) -> Tensor:
         axes, x = self.actor.axes, self.inputs(self.demos.situations(batch.rows))

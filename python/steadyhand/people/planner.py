@@ -32,7 +32,8 @@ def untrained(scene_name: str) -> SoftValue:
 
 @cache
 def shipped_planner(scene_name: str) -> SoftValue:
-    planner = untrained(scene_name)
+    with torch.random.fork_rng([]):  # or the first run in a process would differ from the others
+        planner = untrained(scene_name)
     planner.load_state_dict(torch.load(weights_path(scene_name), weights_only=True))
     return planner.requires_grad_(False)
 
