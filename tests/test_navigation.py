@@ -63,7 +63,7 @@ def test_a_person_who_ignores_inertia_is_understood_and_helped(first_run):
 
 
 def test_one_model_with_no_recordings_helps_only_those_who_need_it(first_run, tmp_path, monkeypatch):
-    for name, less in {"SITUATIONS": 6000, "UPDATES": 600}.items():
+    for name, less in {"STATES": 6000, "UPDATES": 600}.items():
         monkeypatch.setattr(online, name, less)
     folder = run(tmp_path, (), {"calibrate": "online"}, init_path=str(first_run / "checkpoint.pt"))
     misguided, expert, idle = (evaluate(folder, person) for person in ("direct", "expert", "none"))

@@ -59,7 +59,7 @@ def test_a_clone_learns_the_mouse_and_leaves_a_bad_branch_to_the_player(tmp_path
 
 def test_a_clone_that_is_worse_than_a_constant_is_exported_as_that_constant(tmp_path, monkeypatch):
     """Training is replaced by weights that are surely bad."""
-    monkeypatch.setattr(Cloning, "train", lambda self: self.brain.head.weight.data.normal_(0, 10))
+    monkeypatch.setattr(Cloning, "train", lambda self: self.network.head.weight.data.normal_(0, 10))
     recording = shooter()
     recording.actions[:, 0] = 0.3 + recording.actions[:, 0] / 100
     write_demo(tmp_path / "shooter.demo", recording)
@@ -88,7 +88,7 @@ def test_assist_takes_the_recorded_reach_and_leaves_a_bad_branch_alone(tmp_path)
     job = plan.job(plan, SPEC)
     learner = job.learner
     assert learner.reach.tolist() == [20, 1, 1] and learner.settings.assisted_actions == (0, 2)
-    learner.corrector.actor.brain.head.weight.data.normal_(0, 3)  # an assistant with opinions
+    learner.corrector.actor.network.head.weight.data.normal_(0, 3)  # an assistant with opinions
     seen = torch.cat([torch.randn(200, 2), 30 * torch.randn(200, 1), torch.zeros(200, 4)], 1)
     seen[:, 3] = -1
     model = Model(export(Widened(learner.corrector, learner.reach), SPEC, job.observations()), "the export")

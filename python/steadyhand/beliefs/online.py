@@ -21,7 +21,7 @@ from steadyhand.planning.soft_value import SoftValue
 
 CORRECT_NOISES, MISGUIDED_NOISE = (0.6, 1.5, 4.0), 0.8  # of the kinds that the posterior is over
 STATES, UPDATES, BATCH, RATE = 24_000, 2000, 256, 3e-3
-MOST_CHANCES = 1 << 26  # kept to train the player_model on
+MOST_CHANCES = 1 << 26  # kept to train the player model on
 CROWD = 256
 
 log = logging.getLogger(__name__)
