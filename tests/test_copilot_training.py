@@ -95,14 +95,14 @@ class Sitting(Steered):
         self.checkpoint = checkpoint
 
     def _reports(self, *arguments):
-        self.steps = super()._reports(*arguments)
-        return self.steps
+        self.sent = super()._reports(*arguments)
+        return self.sent
 
     def step(self, actions):
         if self.ticks == 300:
             raise EOFError
         self.saved = self.checkpoint.exists()
-        self.overridden += (actions != self.steps.observations[:, 3:5]).any(1).sum()
+        self.overridden += (actions != self.sent.observations[:, 3:5]).any(1).sum()
         return super().step(actions)
 
 
