@@ -28,7 +28,7 @@ from steadyhand.views.copilot_report import summary as summary_of
 
 SPEC = Puck().spec
 CLUMSY = Flawed(Slider(), SPEC, noise=0.75)
-QUICK = {"goal_indices": [2], "steps_per_update": 150, "batch_size": 128}
+QUICK = {"goal_indices": [2], "steps_per_update": 40, "batch_size": 128}
 
 
 def assisted(model, assistance=0.5):
@@ -42,7 +42,7 @@ def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("copilot")
     config = write_config(
         folder,
-        {"Puck": copilot(300_000, pilot=["Noisy: p=0.75", "laggy"], **QUICK)},
+        {"Puck": copilot(150_000, pilot=["Noisy: p=0.75", "laggy"], **QUICK)},
     )
     flags = "--run-id=run", "--seed=1", "--base-port", free_port()
     finish(start("mlagents-learn", config, "--env", write_build(folder, "[Puck(256)]"), *flags))
