@@ -12,8 +12,8 @@ Result = TypeVar("Result")
 
 def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """It is compiled on first use, kept on disk if there is a place for it, and lets other threads run."""
-    njit = partial(numba.njit, function, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+    njit = partial(numba.njit, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
     try:
-        return njit(cache=True)
+        return njit(cache=True)(function)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return njit(cache=False)
+        return njit(cache=False)(function)

@@ -58,7 +58,7 @@ def _remove(data: Bytes, path: FieldPath) -> tuple[bytes, list[memoryview]]:
     rest, found = split(data, path[0])
     if len(path) == 1:
         return rest, found
-    values = []
+    values: list[memoryview] = []
     for inner in found:
         kept, removed = _remove(inner, path[1:])
         rest, values = b"".join([rest, *wrap([kept], path[0])]), values + removed

@@ -46,7 +46,7 @@ def make_vector_env(name: str, agents: int, most_copies: int = MAX_AGENTS, drawn
 def _registered(name: str, render_mode: str | None = None) -> gymnasium.Env:
     options = {"render_mode": render_mode} if render_mode else {}
     try:
-        return gymnasium.make(name, disable_env_checker=True, **options)
+        return gymnasium.make(name, None, disable_env_checker=True, **options)
     except (gymnasium.error.Error, ImportError, TypeError) as error:
         raise InputError(f"--gym {name}: {error} Give a registered id, or module:callable.") from None
 

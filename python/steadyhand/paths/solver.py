@@ -9,7 +9,6 @@ about 2√T slices at a time.
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -85,7 +84,7 @@ class Journey:
         sweeps.backward(*self._arguments(first, end))
         return self.block[: end - first + 1]
 
-    def _arguments(self, first: int, end: int) -> Any:
+    def _arguments(self, first: int, end: int) -> tuple[np.ndarray, ...]:
         steps = (array[first:] for array in (self.sums, self.windows, self.weights, self.arrivals))
         return self.block[: end - first + 1], *steps, self.field.rewards, self.corner
 
@@ -124,7 +123,7 @@ class Journey:
         alpha[0][tuple(self.start)] = 1 / self.beta
         for first, end in self._blocks():
             if tally:
-                sweeps.forward(*self._arguments(first, end), alpha, first, *tally)
+                sweeps.forward(first, alpha, *tally, *self._arguments(first, end))
             luck = rng.random((end - first, routes))
             walk(
                 self.block,

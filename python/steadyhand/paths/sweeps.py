@@ -54,6 +54,10 @@ def backward(
 
 @compiled
 def forward(
+    first: int,
+    alpha: np.ndarray,
+    visits: np.ndarray,
+    flows: np.ndarray,
     block: np.ndarray,
     sums: np.ndarray,
     windows: np.ndarray,
@@ -61,10 +65,6 @@ def forward(
     arrivals: np.ndarray,
     rewards: np.ndarray,
     corner: np.ndarray,
-    alpha: np.ndarray,
-    first: int,
-    visits: np.ndarray,
-    flows: np.ndarray,
 ) -> None:
     """With γ(s) = Σₐ wₜₐ αₜ(s − a) / Σ Bₜ₊₁: αₜ₊₁ = R γ, and the chance of being at s is γ(s) Bₜ₊₁(s).
 

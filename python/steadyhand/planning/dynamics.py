@@ -29,7 +29,7 @@ class TransitionBatch(NamedTuple):
         return cls(x, transitions.actions, transitions.rewards, after, transitions.terminated)
 
     def rows(self, which: Tensor | slice) -> "TransitionBatch":
-        return self._make(column[which] for column in self)
+        return TransitionBatch(*(column[which] for column in self))
 
 
 class Dynamics(nn.Module, ABC):
