@@ -101,7 +101,7 @@ def outcome(folder: Path, kind: str) -> str:
 def configs(folder: Path, trainers: str = "split_ppo,assist", only: str = "") -> None:
     with tempfile.TemporaryDirectory() as scratch:
         demo = record(Path(scratch, "laps.demo"), 1, pilot=False)
-        for path in sorted(folder.glob(f"*{only}*.yaml")):
+        for path in sorted(folder.glob(f"{only}*.yaml")):
             ((behavior, settings),) = yaml.safe_load(original := path.read_text())["behaviors"].items()
             if settings.get("self_play"):
                 print(f"{path.stem}: has self_play", flush=True)
@@ -122,7 +122,7 @@ def configs(folder: Path, trainers: str = "split_ppo,assist", only: str = "") ->
 
 @app.command()
 def demos(folder: Path, only: str = "") -> None:
-    for path in sorted(folder.resolve().glob(f"*{only}*.demo")):
+    for path in sorted(folder.resolve().glob(f"{only}*.demo")):
         with tempfile.TemporaryDirectory() as scratch:
             run, spec = Path(scratch), read_demo(path).spec
             given = {"demo_path": str(path), "cloned_actions": list(range(spec.action_size))}

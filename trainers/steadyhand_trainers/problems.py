@@ -164,4 +164,4 @@ def _instead(trainer: TrainerSettings) -> str:
         return "Steadyhand does not train teams. " + AGAINST_A_MODEL.format(
             trainer="poca", others="others", how=how
         )
-    return "Set trainer_type to split_ppo, or use mlagents-learn for stock trainers."
+    return "Set trainer_type to assist or split_ppo, or use mlagents-learn for stock trainers."
