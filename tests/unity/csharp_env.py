@@ -37,9 +37,9 @@ def columns(rows, *names):
     return [np.array([row[name] for row in rows], types.get(name, np.float32)) for name in names]
 
 
-def shipped_arm(scene, **assistance):
+def shipped_arm(scene, kind="", **assistance):
     name = scene.spec.behavior
-    model = Model.load(PACKAGE / "Samples~" / name / f"{name}.onnx")
+    model = Model.load(PACKAGE / "Samples~" / name / f"{name}{kind}.onnx")
     return Arm("assisted", Exported(model, scene.spec, name), **assistance)
 
 

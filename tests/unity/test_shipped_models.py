@@ -12,19 +12,26 @@ from steadyhand.scenes.wayfinding import FLOORS
 
 
 @pytest.mark.parametrize(
-    ("name", "person"), [("lander", MISGUIDED), ("navigation", "misguided"), ("quadrotor", "laggy")]
+    ("name", "person", "kind"),
+    [
+        ("lander", MISGUIDED, ""),
+        ("lander", MISGUIDED, "InverseSoftQ"),
+        ("navigation", "misguided", ""),
+        ("navigation", "misguided", "InverseSoftQ"),
+        ("quadrotor", "laggy", ""),
+    ],
 )
-def test_an_assistant_helps_its_person_as_much_on_the_csharp_rules(core, name, person):
+def test_an_assistant_helps_its_person_as_much_on_the_csharp_rules(core, name, person, kind):
     scene, episodes = find_scene(name), 100
 
     def success(vector_env, arm):
         [score] = play(vector_env, scene, person, [arm], episodes)
         return score.figures(scene)["success"]
 
-    python = success(Simulation(scene, episodes), shipped_arm(scene))
-    csharp = success(CSharpEnv(core, scene.spec, episodes), shipped_arm(scene))
+    python = success(Simulation(scene, episodes), shipped_arm(scene, kind))
+    csharp = success(CSharpEnv(core, scene.spec, episodes), shipped_arm(scene, kind))
     alone = success(CSharpEnv(core, scene.spec, episodes), Arm("alone"))
-    print(f"\n{name}: {python:.1%} in Python, {csharp:.1%} in C#, {alone:.1%} in C# unassisted")
+    print(f"\n{name} {kind}: {python:.1%} in Python, {csharp:.1%} in C#, {alone:.1%} in C# unassisted")
     assert abs(csharp - python) <= 0.06
     assert csharp > max(0.85, alone + 0.2)
 
