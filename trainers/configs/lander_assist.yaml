@@ -4,5 +4,5 @@ behaviors:
     trainer_type: assist
     hyperparameters:
       demo_path: demos/lander_misguided.demo
-    max_steps: 4000000
+    max_steps: 5000000
     summary_freq: 250000
