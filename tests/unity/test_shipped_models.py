@@ -32,7 +32,7 @@ def test_an_assistant_helps_its_person_as_much_on_the_csharp_rules(core, name, p
     csharp = success(CSharpEnv(core, scene.spec, episodes), shipped_arm(scene, kind))
     alone = success(CSharpEnv(core, scene.spec, episodes), Arm("alone"))
     print(f"\n{name} {kind}: {python:.1%} in Python, {csharp:.1%} in C#, {alone:.1%} in C# unassisted")
-    assert abs(csharp - python) <= 0.06
+    assert abs(csharp - python) <= 0.08  # three standard errors, over 100 episodes each
     assert csharp > max(0.85, alone + 0.2)
 
 
