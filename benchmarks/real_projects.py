@@ -24,7 +24,7 @@ import typer
 import yaml
 from commands import read_json, write_config
 from mlagents.trainers import learn
-from sparse_kart import GYM, record
+from sparse_kart import record
 
 from steadyhand.bridge.contract import Model
 from steadyhand.bridge.demo import read_demo
@@ -36,7 +36,7 @@ from steadyhand.core.steps import Steps
 from steadyhand.training import split_ppo  # noqa: F401  (once, for all the forks)
 
 DRIVERS = {"mlagents-learn": (learn.main, []), "steadyhand train": (main, ["train"])}
-AGENTS = 64
+GYM, AGENTS = "games.kart:Kart", 64
 
 app = typer.Typer()
 

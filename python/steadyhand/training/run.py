@@ -194,7 +194,8 @@ class Run:
         if self.job.interrupt():
             self._publish()
         if not self.learner.finished:
-            what = "is usable" if self.published or self.plan.resume else self.job.unfinished
+            unpublished = "is as it was before this run" if self.plan.resume else self.job.unfinished
+            what = "is usable" if self.published else unpublished
             log.warning(
                 "Stopped at step %d. %s %s. Continue with --resume.", self.step, self.model_path, what
             )
