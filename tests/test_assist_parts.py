@@ -159,6 +159,15 @@ def test_a_prize_counts_unless_it_comes_anyway_and_mishaps_show_what_goes_wrong(
     assert watched(wins=True).prize_counts and watched(mishaps=-100.0).prize_counts
 
 
+def test_where_only_the_finish_pays_a_change_is_priced_by_the_time_that_limits_cost():
+    meter, steps = LossMeter(), torch.arange(1000)
+    for limited, lap in ((False, 100), (True, 200)):
+        won, nothing = steps % lap == 0, torch.zeros(1000)
+        seen = Watched(nothing, nothing, 400.0 * won, won, steps % 2 * limited, nothing, nothing)
+        meter.add(torch.full((1000,), limited), seen)
+    assert meter.price(0.9) == pytest.approx(price.PROGRESS_SHARE * (4 - 2) / 0.5, rel=1e-3)
+
+
 def test_each_stream_of_reward_has_its_own_discount():
     """One state that pays 1 in each stream for ever is worth 1 / (1 − γ)."""
     torch.manual_seed(0)

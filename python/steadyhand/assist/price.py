@@ -67,8 +67,10 @@ class LossMeter:
         """Of changing one key for one decision.
 
         Progress of ρ a step, in episodes that end at a rate τ, is worth ρ (1 − γ) / (1 − γ + τ) a step.
+        Endings are compared at the limited players' rate, unless reaching a prize later is what they lose.
         """
         mishaps, progress, endings, ends, errors, *_ = self.rates
-        worth = progress * (1 - gamma) / (1 - gamma + ends) + ends[1] * endings / ends.clamp(min=1e-9)
+        rates = ends.maximum(ends[1]) if self.prize_counts else ends[1]
+        worth = progress * (1 - gamma) / (1 - gamma + ends) + rates * endings / ends.clamp(min=1e-9)
         losses = MISHAP_SHARE * mishaps + PROGRESS_SHARE * worth - FALL_SHARE * self.fall * ends
         return max((losses[0] - losses[1]).item(), LEAST_COST) / max(errors[1].item(), LEAST_ERROR)
