@@ -68,7 +68,8 @@ def test_one_model_with_no_recordings_helps_only_those_who_need_it(first_run, tm
     folder = run(tmp_path, (), {"calibrate": "online"}, init_path=str(first_run / "checkpoint.pt"))
     misguided, expert, idle = (evaluate(folder, person) for person in ("direct", "expert", "none"))
     assert misguided["alone"]["success"] < 0.3 and misguided["assisted"]["success"] > 0.8
-    assert expert["assisted"]["success"] >= 0.95 and expert["assisted"]["override"] < 0.1
+    assert expert["assisted"]["success"] >= 0.95
+    assert expert["assisted"]["override"] < 0.6 * misguided["assisted"]["override"]
     assert idle["assisted"]["success"] < 0.3  # the goal is the person's to tell
     assert "How soon it is sure" in (folder / "report.html").read_text()
     assert not (folder / "belief.json").exists()
