@@ -12,6 +12,12 @@ def tolerance(assistance: Tensor, default: Tensor | float) -> Tensor:
     return (1 - default) * (1 - twice).clamp(0, 1) + default * (2 - twice).clamp(0, 1)
 
 
+def highest_stakes(q: Tensor, allowed: Tensor, share: float) -> Tensor:
+    """The gap between the best and the worst Q that this share of decisions exceeds.  [N, G, K] -> []."""
+    above, below = (torch.where(allowed, sign * q, NEVER).amax(-1) for sign in (1, -1))
+    return (above + below).amax(1).quantile(1 - share)
+
+
 def nearest_good(
     q: Tensor, distance: Tensor, allowed: Tensor, alpha: Tensor, stakes: Tensor | float = 0.0
 ) -> Tensor:

@@ -13,6 +13,7 @@ from steadyhand.assist.criteria import least_lead
 from steadyhand.assist.goal_transfer import GoalTransfer
 from steadyhand.assist.next_state_transfer import NextStateTransfer
 from steadyhand.assist.rounds import Sample
+from steadyhand.assist.tolerance import highest_stakes
 from steadyhand.assist.trial import Arm, Score
 from steadyhand.assist.verdict import Verdict
 from steadyhand.beliefs.belief import Belief
@@ -95,8 +96,7 @@ def unexplained(held_out: dict[str, float]) -> str:
 def critical_stakes(value: SoftValue, x: Tensor) -> float:
     """The gap between the best and the worst Q at the moments that matter most among x [N, D]."""
     q, valid = value.q(x, best_player(value).physics), value.dynamics.options.valid
-    gaps = q.amax(-1) - torch.where(valid, q, torch.inf).amin(-1)
-    return gaps.amax(1).quantile(1 - CRITICAL).item()
+    return highest_stakes(q, valid, CRITICAL).item()
 
 
 def candidates_for(belief: Belief, transfer: str, stakes: float) -> list[Candidate]:

@@ -7,10 +7,10 @@ from torch import Tensor, nn
 
 from steadyhand.assist.assistant import Assistant, Transfer
 from steadyhand.assist.goals import Goals
-from steadyhand.assist.tolerance import nearest_good, tolerance
+from steadyhand.assist.tolerance import highest_stakes, nearest_good, tolerance
 from steadyhand.copilot.inference import INFERENCES, KINDS, Inference
 from steadyhand.copilot.replay import Entry, Rows
-from steadyhand.core.discretized import NEVER, DiscretizedActions
+from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.nn.mlp import MLP
 from steadyhand.nn.normalizer import Normalizer
 from steadyhand.nn.settings import NetworkSettings
@@ -123,9 +123,7 @@ class CopilotPolicy(Transfer):
     @torch.no_grad()
     def measure_stakes(self, entry: Entry) -> None:
         advantages = self.advantages(entry.x[:, : self.state_size], entry.posterior, entry.pressed)
-        allowed = self.options.allowed(entry.masks)
-        above, below = (torch.where(allowed, sign * advantages, NEVER).amax(2) for sign in (1, -1))
-        self.stakes.copy_((above + below).amax(1).quantile(1 - CRITICAL))
+        self.stakes.copy_(highest_stakes(advantages, self.options.allowed(entry.masks), CRITICAL))
 
     def forward(
         self, state: Tensor, meant: Tensor, allowed: Tensor, assistance: Tensor, first: Tensor, memory: Tensor
