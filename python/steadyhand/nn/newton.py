@@ -16,6 +16,24 @@ def total(slopes: Iterable[Slope]) -> Slope:
     return Slope._make(sum(parts) for parts in zip(*slopes, strict=True))
 
 
+def with_secants(
+    objective: Callable[[np.ndarray], Slope], x: np.ndarray, known: Slope
+) -> Callable[[np.ndarray], Slope]:
+    """For a convex objective that gives no Hessian: the one `known` at x, corrected by BFGS at each call."""
+
+    def corrected(trial: np.ndarray) -> Slope:
+        nonlocal x, known
+        found = objective(trial)
+        step, change = trial - x, found.gradient - known.gradient
+        if np.isfinite(found.loss) and step @ change > 0:
+            foreseen = known.hessian @ step
+            news = np.outer(change, change) / (step @ change) - np.outer(foreseen, foreseen) / (step @ foreseen)
+            x, known = trial, found._replace(hessian=known.hessian + news)
+        return found._replace(hessian=known.hessian)
+
+    return corrected
+
+
 def descend(
     objective: Callable[[np.ndarray], Slope],
     x: np.ndarray,

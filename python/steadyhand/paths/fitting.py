@@ -10,14 +10,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from steadyhand.errors import InputError
-from steadyhand.nn.newton import Slope, descend, total
+from steadyhand.nn.newton import Slope, descend, total, with_secants
 from steadyhand.paths.heading import NONE, Choices, fit_heading_model
 from steadyhand.paths.land import Picture
 from steadyhand.paths.layout import Duration, lay_out
 from steadyhand.paths.model import PathModel
 from steadyhand.paths.moves import Leg, moves_of
 from steadyhand.paths.tracks import Source, Tracks, read_tracks
-from steadyhand.paths.untimed import Untimed
+from steadyhand.paths.untimed import BARRIER, Untimed
 from steadyhand.progress import Progress
 
 MODELS = ("untimed", "timed", "full")
@@ -103,16 +103,20 @@ def _descend(
     progress: Progress,
     known: Slope | None = None,
 ) -> np.ndarray:
-    """Nobody knows how long a search takes, so each trial counts as a share of what is left of its unit."""
+    """A search from a `known` slope is short, so it works out no further Hessian.
+
+    Nobody knows how long a search takes, so each trial counts as a share of what is left of its unit.
+    """
     moves, end = sum(len(leg) for leg in legs), int(progress.done) + 1
 
     def objective(weights: np.ndarray) -> Slope:
-        found = slope(weights, legs)
+        found = slope(weights, legs, curved=not known)
         figure = f"{found.loss / moves:.3f} nats a move, lower is better" if np.isfinite(found.loss) else None
         progress.advance(TRIAL_SHARE * (end - progress.done), figure)
         return found
 
-    return descend(objective, start, prior, TOLERANCE * moves, known)
+    search = with_secants(objective, start, known) if known else objective
+    return descend(search, start, prior, TOLERANCE * moves, known)
 
 
 def _fit_model(
@@ -130,10 +134,11 @@ def _fit_model(
         start = _descend(solver.slope, start, prior, legs[:: 2 * len(legs) // MANY_LEGS], progress)
     best = model.weights[name] = _descend(solver.slope, start, prior, legs, progress)
     progress.update(1)
-    parts = [solver.slope(best, held) for _, held in splits] if name != "untimed" else []
-    folded = []
+    # All the parts but one add up to a fold's slope, so they share the barrier.
+    share = {"barrier": BARRIER / max(1, len(splits) - 1)} if name == "untimed" else {}
+    parts, folded = [solver.slope(best, held, **share) for _, held in splits], []
     for k, (rest, _) in enumerate(splits):
-        known = total(parts[:k] + parts[k + 1 :]) if parts else None
+        known = total(parts[:k] + parts[k + 1 :])
         folded.append(_descend(solver.slope, best, prior, rest, progress, known))
         progress.update(1 + len(folded))
     if isinstance(solver, Untimed) or name == "timed":

@@ -65,13 +65,13 @@ class Timed:
             parts.append(contexts @ np.eye(9).take(moves_of(routes), 0))
         return np.concatenate(parts, 2).reshape(len(routes), -1)
 
-    def slope(self, weights: np.ndarray, legs: list[Leg]) -> Slope:
+    def slope(self, weights: np.ndarray, legs: list[Leg], curved: bool = True) -> Slope:
         """Σ (log Z − θ·counts), and expected less observed counts, both exact.
 
         The Hessian is the counts' covariance, which a few sampled routes give closely enough to aim a step.
         """
         field, stride = self.field(weights), -(-len(legs) * LEAST_SAMPLES // SAMPLES)
-        samples = min(MOST_SAMPLES, SAMPLES * stride // len(legs))
+        samples = curved * min(MOST_SAMPLES, SAMPLES * stride // len(legs))
 
         def work(some: list[Leg]) -> Slope:
             visits, flows = np.zeros_like(field.rewards), np.zeros_like(field.moves)
@@ -81,8 +81,7 @@ class Timed:
                 routes = journey.travel(samples * (i % stride == 0), rng, (visits, flows))
                 counts = self.counts(np.concatenate([leg.cells[None], routes]), journey.phases)
                 log_z, observed = log_z + journey.log_z, observed + counts[0]
-                if len(routes):
-                    spreads.append(counts[1:] - counts[1:].mean(0))
+                spreads.append(counts[1:] - counts[1:].sum(0) / max(1, len(routes)))
             spread = np.concatenate(spreads)
             hessian = spread.T @ spread * (stride / (samples - 1))
             places = np.tensordot(visits[:, PAD:-PAD, PAD:-PAD], self.features, 2)

@@ -76,7 +76,7 @@ class Untimed:
         legs, stride = sorted(legs, key=len, reverse=True), -(-len(legs) // CURVED_LEGS)
         work = [(leg, curved * stride * (i % stride == 0)) for i, leg in enumerate(legs)]
         parts = in_parallel(lambda some: total(starmap(along, some)), sorted(work, key=lambda pair: pair[1]))
-        return total([part(anywhere, anywhere, anywhere.sum(), barrier, barrier), *parts])
+        return total([part(anywhere, anywhere, anywhere.sum(), barrier, curved * barrier), *parts])
 
     def loss(self, weights: np.ndarray, legs: list[Leg]) -> float:
         return self.slope(weights, legs, 0, curved=False).loss
