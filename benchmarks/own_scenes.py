@@ -8,18 +8,13 @@ the failed check. Every player is simulated, and neither training nor the check 
 
 import argparse
 import json
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from steadyhand.assist.trial import Arm, Trial
-from steadyhand.bridge.demonstrations import as_recording
-from steadyhand.bridge.gym import GymEnv, make_vector_env
 from steadyhand.bridge.recorder import write_demo
-from steadyhand.core.stream import play_out
 from steadyhand.importing import import_callable
-from steadyhand.people.scripted import AtTheControls
 
+from . import recordings
 from .commands import read_json, run, write_config
 from .games.lander import STYLES
 
@@ -48,16 +43,8 @@ def record(row: Row, path: Path, seed: int) -> None:
         flags = "--episodes", RECORDED, "--seed", seed, "--out", path, "--force"
         run("steadyhand", "record", row.game, "--person", row.players[0], *flags)
         return
-    with closing(GymEnv(make_vector_env(f"{GAMES}.{row.game}", RECORDED), "Game")) as vector_env:
-        vector_env.player, inputs = (
-            import_callable(f"{GAMES}.{row.players[0]}")(envs=vector_env.envs),
-            vector_env.spec.pilot_columns(),
-        )
-        trial = Trial(
-            vector_env.spec, inputs[:-2], AtTheControls(), [Arm("alone")], RECORDED, seed, shown=RECORDED
-        )
-        play_out(vector_env, trial, seed)
-        write_demo(path, as_recording(trial.scores()[0].shown, vector_env.spec))
+    seat = import_callable(f"{GAMES}.{row.players[0]}")
+    write_demo(path, recordings.record(f"{GAMES}.{row.game}", "Game", seat, RECORDED, seed))
 
 
 def measure(folder: Path, name: str, seed: int) -> None:

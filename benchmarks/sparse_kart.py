@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 import onnx
+import recordings
 import torch
 import typer
 from assist_games import show
@@ -27,14 +28,9 @@ from commands import SCRIPTS, read_json, run, write_config
 from games import kart_players
 from ppo_runs import write_player
 
-from steadyhand.assist.trial import Arm, Trial
 from steadyhand.bridge.contract import Model
-from steadyhand.bridge.demonstrations import as_recording
-from steadyhand.bridge.gym import GymEnv, make_vector_env
 from steadyhand.bridge.recorder import write_demo
 from steadyhand.bridge.wire import free_port
-from steadyhand.core.stream import play_out
-from steadyhand.people.scripted import AtTheControls
 from steadyhand.training import checkpoints
 from steadyhand.training.evaluation import evaluate_gym
 
@@ -63,14 +59,14 @@ def guidance(demo: Path) -> dict:
 
 
 def record(path: Path, seed: int, pilot: bool) -> Path:
-    vector_env = GymEnv(make_vector_env(GYM, LAPS), "Kart")
-    vector_env.player, spec = kart_players.decent(vector_env.envs), vector_env.spec
-    vector_env.player.rng = np.random.default_rng(seed)
-    trial = Trial(spec, spec.pilot_columns()[:-2], AtTheControls(), [Arm("alone")], LAPS, seed, shown=LAPS)
-    play_out(vector_env, trial, seed)
-    recording = as_recording(trial.scores()[0].shown, spec)
+    def seat(envs):
+        player = kart_players.decent(envs)
+        player.rng = np.random.default_rng(seed)
+        return player
+
+    recording = recordings.record(GYM, "Kart", seat, LAPS, seed)
     if not pilot:
-        recording.spec = spec.without_pilot()
+        recording.spec = recording.spec.without_pilot()
         recording.observations = recording.observations[:, : recording.spec.observation_size]
     path.parent.mkdir(parents=True, exist_ok=True)
     write_demo(path, recording)

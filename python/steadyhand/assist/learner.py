@@ -18,6 +18,7 @@ from steadyhand.nn.rollout import Experience
 from steadyhand.nn.sequences import Sequences
 from steadyhand.people.learned import MISHAP, PlayerPolicy
 from steadyhand.people.pool import Intent, PlayerPool
+from steadyhand.progress import Phase
 
 WATCHING = 0.07  # of the stage
 # What the player's reward counts for: a mishap; other steps; the ending.
@@ -42,6 +43,12 @@ class AssistantLearner:
 
     Its critic sees each player's wish and limits. The player model learns throughout.
     """
+
+    phase = Phase(
+        "Learning to help (2 of 3)",
+        "Simulated players now take over. They are late, shaky or after something else on purpose, so the "
+        "mean reward falls. That is no fault: judge the model by its report.",
+    )
 
     def __init__(self, corrector: Corrector, pool: PlayerPool, max_override: float | None) -> None:
         self.corrector, self.pool, self.columns = corrector, pool, pool.policy.columns

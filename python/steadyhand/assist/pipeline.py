@@ -3,7 +3,7 @@
 import copy
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from steadyhand.assist.assistant import Assistant
@@ -25,18 +25,10 @@ from steadyhand.people.learned import LearnedPlayer, PlayerPolicy
 from steadyhand.people.person import Person
 from steadyhand.people.pool import PlayerPool
 from steadyhand.people.struggling import LATENESS, Struggling
-from steadyhand.progress import Phase
 
 # At 0.5 it makes the changes that it would most likely draw in training. Those that it drew less often also
 # kept players safe, so the default, which is the last, takes in more. The check falls back on the others.
 STRENGTHS = (0.3, 0.48, 0.65)
-
-LEARNING_THE_GAME = Phase("Learning to play (1 of 3)", "The mean reward should rise, and then level off.")
-LEARNING_TO_HELP = Phase(
-    "Learning to help (2 of 3)",
-    "Simulated players now take over. They are late, shaky or after something else on purpose, so the mean "
-    "reward falls. That is no fault: judge the model by its report.",
-)
 
 log = logging.getLogger(__name__)
 
@@ -89,12 +81,6 @@ class Assist(Pipeline):
     def observe(self, transitions: Transitions) -> None:
         """The assistant earns what its players were taught to want. The check counts only the scene's."""
         super().observe(self.task.with_imitation(transitions) if self.stage is self.helper else transitions)
-
-    @property
-    def phase(self) -> Phase:
-        if self.check:
-            return replace(self.check.phase, name=f"{self.check.phase.name} (3 of 3)")
-        return LEARNING_TO_HELP if self.stage is self.helper else LEARNING_THE_GAME
 
     def _check(self) -> Check:
         """A clone plays only here. It knows nothing of where help takes it, so it would mislead training."""

@@ -52,6 +52,8 @@ class Stage:
 class Pipeline(ABC):
     """Steers the live scene while it learns. Call `learn` between steps until `finished`."""
 
+    phases = 3  # that the progress display counts; the check is the last
+
     def __init__(self, spec: Spec, seed: int) -> None:
         torch.manual_seed(seed)
         self.spec, self.seed = spec, seed
@@ -70,6 +72,8 @@ class Pipeline(ABC):
 
     @property
     def phase(self) -> Phase | None:
+        if self.check:
+            return replace(self.check.phase, name=f"{self.check.phase.name} ({self.phases} of {self.phases})")
         return getattr(self.stage, "phase", None)
 
     @property

@@ -19,6 +19,7 @@ from steadyhand.nn.rollout import Experience
 from steadyhand.nn.settings import PPOSettings
 from steadyhand.people.learned import PlayerPolicy
 from steadyhand.people.limits import TEMPOS
+from steadyhand.progress import Phase
 
 ENDING_GAMMA = 0.997  # how an episode ends counts from much further off than its steps do
 PLAIN_AT_FIRST = 0.7  # of the players want only the reward, which finds the task sooner; none by halfway
@@ -33,6 +34,8 @@ class TaskLearner:
 
     `imitated` holds the recordings for the settings' behavioral cloning and GAIL, by their demo_path.
     """
+
+    phase = Phase("Learning to play (1 of 3)", "The mean reward should rise, and then level off.")
 
     def __init__(
         self,

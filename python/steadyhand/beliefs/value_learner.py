@@ -25,10 +25,7 @@ from steadyhand.planning.soft_value import SoftValue
 from steadyhand.progress import Phase
 from steadyhand.scenes import find_goal_scene
 
-LEARNING_THE_TASK = Phase("Learning to play", "The mean reward should rise, and then level off.")
-LEARNING_TO_PLAN = Phase(
-    "Learning to plan", "The agents act on all sorts of wrong beliefs, so many will do badly."
-)
+PLANNING = "The agents act on all sorts of wrong beliefs, so many will do badly."
 
 
 class ValueLearner(Pipeline):
@@ -58,10 +55,9 @@ class ValueLearner(Pipeline):
     def stages(self) -> Iterator[Actor]:
         """Learn the task, train the value for every belief, model the player, and check the candidates."""
         if self.task and not (self.trained or self.task.finished):
-            task = self.task
-            yield Stage(LEARNING_THE_TASK, task.act, task.observe, task.learn, lambda: task.finished)
+            yield self.task
         yield Stage(
-            LEARNING_TO_PLAN,
+            Phase("Learning to plan" + " (2 of 3)" * bool(self.task), PLANNING),
             self._explore,
             lambda _: None,
             self._train,

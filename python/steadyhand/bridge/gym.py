@@ -156,7 +156,10 @@ class GymEnv:
         rows = rows & (self.episodes < self.counted)
         for key, values in info.items() if rows.any() else ():
             if isinstance(values, np.ndarray) and values.shape == rows.shape and not key.startswith("_"):
-                given = rows & info.get(f"_{key}", True)
-                for episode, value in zip(self.episodes[given].tolist(), values[given].tolist(), strict=True):
-                    if isinstance(value, Real | np.bool_) and math.isfinite(value):
-                        self.stats[key][episode] = float(value)
+                if values.dtype.kind not in "biuf":
+                    values = np.array(
+                        [v if isinstance(v, Real | np.bool_) else math.nan for v in values], float
+                    )
+                if (given := rows & info.get(f"_{key}", True) & np.isfinite(values)).any():
+                    numbers = values[given].astype(float).tolist()
+                    self.stats[key].update(zip(self.episodes[given].tolist(), numbers, strict=True))

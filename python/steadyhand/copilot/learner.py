@@ -35,7 +35,6 @@ UPDATES, MOST_STEPS = 16_000, 100
 INFERENCE_EVERY, INFERENCE_HEAD_START, RECENT = 3, 0.1, 200_000  # in updates; of the stage; in steps
 FLAWS = ((0.0, 0.02), (0.5, 0.1), (0.1, 0.2), (0.2, 0.45))  # lags and noises with which an expert explores
 KEPT_SEQUENCES = 512  # in a checkpoint
-LEARNING_THE_TASK = Phase("Learning to play (1 of 3)")
 LEARNING_TO_HELP = Phase(
     "Learning to help (2 of 3)",
     "Clumsy simulated pilots take over, and the goal is hidden, so the reward falls here.",
@@ -112,7 +111,7 @@ class Copilot(CopilotLearner):
             return self._watch(decisions, pool.press(decisions, self.state_and_goal(decisions))[0])
 
         return Stage(
-            LEARNING_THE_TASK, act, self.record, self._learn, lambda: self.progress >= TASK and self._ready
+            self.task.phase, act, self.record, self._learn, lambda: self.progress >= TASK and self._ready
         )
 
     def _watching_the_task(self) -> Stage:
@@ -121,7 +120,7 @@ class Copilot(CopilotLearner):
             self.record(transitions)
 
         return Stage(
-            LEARNING_THE_TASK,
+            self.task.phase,
             lambda decisions: self._watch(decisions, self.task.act(decisions)),
             observe,
             lambda: self.task.learn() | self._learn(),

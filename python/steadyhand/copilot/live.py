@@ -45,6 +45,8 @@ class LiveCopilot(CopilotLearner):
     copilot as it was at its last check: in process for a bundled scene, and else in the scene at max_steps.
     """
 
+    phases = 2
+
     def __init__(self, settings: Settings, spec: Spec, seed: int) -> None:
         super().__init__(settings, spec, seed)
         self.owed, self.unsaved, self.returns = 0.0, False, torch.zeros(MAX_AGENTS)
@@ -57,7 +59,7 @@ class LiveCopilot(CopilotLearner):
 
     def stages(self) -> Iterator[Actor]:
         if self.progress < 1:
-            phase = Phase("Learning from your play")
+            phase = Phase("Learning from your play (1 of 2)")
             yield Stage(phase, self._fly, self.record, self._learn, lambda: self.progress >= 1)
         self.conclude()
         if self.unchecked:

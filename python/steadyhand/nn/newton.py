@@ -27,7 +27,9 @@ def with_secants(
         step, change = trial - x, found.gradient - known.gradient
         if np.isfinite(found.loss) and step @ change > 0:
             foreseen = known.hessian @ step
-            news = np.outer(change, change) / (step @ change) - np.outer(foreseen, foreseen) / (step @ foreseen)
+            news = np.outer(change, change) / (step @ change) - np.outer(foreseen, foreseen) / (
+                step @ foreseen
+            )
             x, known = trial, found._replace(hessian=known.hessian + news)
         return found._replace(hessian=known.hessian)
 
