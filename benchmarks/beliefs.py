@@ -1,6 +1,7 @@
 """Twenty random beliefs on the lander: how well each is recovered, and how much each person is helped."""
 
 import json
+import shutil
 import statistics
 from collections.abc import Callable
 from pathlib import Path
@@ -80,6 +81,8 @@ def refit(
         start |= {"max_steps": learned_steps, "network_settings": NETWORK}
     config = write_config(folder / "config.yaml", behavior, hyperparameters, **start)
     place = f"--run-id={folder.name}", f"--results-dir={folder.parent}"
+    if learned_steps and value:  # Agents who wait for a round of the check to end take steps too.
+        flags += ("--agents=32",)
     command("train", config, f"--scene={scene.name}", *place, *flags)
     return folder / behavior
 
@@ -105,7 +108,10 @@ def main(
 ) -> None:
     """`value` is a finished lander run of inverse_soft_q."""
     torch.set_num_threads(1)
-    folder, rows, seconds = value.with_name(f"beliefs-{kind}-{transfer}"), [], []
+    folder, rows, seconds = value.with_name(f"{value.name}-{kind}-{transfer}"), [], []
+    shutil.rmtree(
+        folder, ignore_errors=True
+    )  # or a run that helps nobody would leave an earlier one in place
 
     def timed(*arguments: object) -> None:
         seconds.append(run("steadyhand", *arguments)[1])

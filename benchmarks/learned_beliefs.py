@@ -50,7 +50,7 @@ def navigation_people(count: int, seed: int) -> Truths:
 def main(
     scene: str = "lander",
     people: int = 20,
-    steps: int = 800_000,
+    steps: int = 1_500_000,
     episodes: int = 300,
     seed: int = 1,
     folder: Path = Path("results/learned"),

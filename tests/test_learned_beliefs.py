@@ -9,6 +9,7 @@ from helpers import MISGUIDED
 from steadyhand.assist.trial import Arm
 from steadyhand.beliefs import amortized
 from steadyhand.beliefs.estimate import estimate, measured_error
+from steadyhand.beliefs.landmarks import landmarks
 from steadyhand.beliefs.learned_dynamics import LearnedDynamics
 from steadyhand.beliefs.settings import Settings
 from steadyhand.beliefs.value_trainers import LearnedValueTrainer
@@ -110,3 +111,16 @@ def test_a_scene_of_single_decisions_is_refused():
     x, ended = torch.zeros(200, 7), torch.ones(200, dtype=torch.bool)
     with pytest.raises(InputError, match="ends after one decision"):
         trainer.observe(TransitionBatch(x, x[:, :2], x[:, 0], x, ended))
+
+
+def test_landmarks_magnify_where_a_scene_is_won_and_nowhere_else():
+    """It is won where the first value meets the third. The last never changes."""
+    torch.manual_seed(0)
+    usual, wins, losses = torch.randn(3, 2000, 4) * torch.tensor([1.0, 1, 1, 0])
+    wins[:, 0] = wins[:, 2] + 0.5 + 0.02 * torch.randn(2000)
+    endings, rewards = torch.cat([wins, losses]), torch.tensor([1.0, -1.0]).repeat_interleave(2000)
+    found = landmarks(usual, endings, rewards)
+    near, far = ((x @ found[:-1] + found[-1])[:, 0].abs().mean() for x in (wins, usual))
+    assert near < 1 and far > 30 and not found[:, 1:].any()
+    assert not landmarks(usual, endings, -rewards).any()
+    assert not landmarks(usual, endings[:0], rewards[:0]).any()

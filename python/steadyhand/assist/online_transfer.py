@@ -8,6 +8,7 @@ from steadyhand.assist.bayes import ChoiceModel
 from steadyhand.assist.goal_transfer import LEAST_LAPSE, corrected, updated
 from steadyhand.assist.goals import with_each_goal
 from steadyhand.assist.tolerance import tolerance
+from steadyhand.nn.mlp import accept_fewer_inputs
 from steadyhand.people.person import choice_probabilities
 from steadyhand.planning.dynamics import Dynamics
 from steadyhand.planning.soft_value import SoftValue
@@ -23,6 +24,7 @@ class PlayerModel(nn.Module):
         super().__init__()
         self.features = dynamics.features
         self.network = ChoiceModel([dynamics.feature_size, *[HIDDEN] * LAYERS], KINDS, dynamics.options)
+        accept_fewer_inputs(self.network[0])
 
     def forward(self, x: Tensor) -> Tensor:
         """[..., D] -> [..., KINDS, G, K]."""

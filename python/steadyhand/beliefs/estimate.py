@@ -57,7 +57,7 @@ def measured_error(value: SoftValue, play: Demonstrations) -> Tensor:
     `play` is by a player who learned in the real scene, without either, and so misjudges nothing: any belief
     that is found in it is error. One fit shows a value's error only once, so each is pooled with the others.
     """
-    likelihood = Likelihood(value, play, torch.arange(len(play)))
+    likelihood = Likelihood(value, play, torch.arange(len(play) // value.dynamics.breadth))
     found = amortized.refine(likelihood, Belief.real(len(value.dynamics.physics)))
     squares = likelihood.scale.coordinates(found.physics).square()
     return ((squares + squares.mean()) / 2).sqrt()
@@ -75,7 +75,7 @@ def estimate(
 
     In a learned scene, `error` is the `measured_error`, and `clone_score` a clone's mean held-out ln π.
     """
-    demos = demos.thinned(MOST_DECISIONS)
+    demos = demos.thinned(MOST_DECISIONS // value.dynamics.breadth)
     train, test, everything = (
         Likelihood(value, demos, rows.nonzero()[:, 0])
         for rows in (~demos.held_out, demos.held_out, torch.ones(len(demos), dtype=torch.bool))

@@ -6,9 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from steadyhand.assist.goals import Goals
+from steadyhand.beliefs.landmarks import LANDMARKS, landmarks
 from steadyhand.core.discretized import DiscretizedActions
 from steadyhand.core.spec import Spec
-from steadyhand.nn.mlp import mlp
+from steadyhand.nn.mlp import accept_fewer_inputs, mlp
 from steadyhand.planning.dynamics import Dynamics, TransitionBatch
 from steadyhand.scenes.scene import Outcome
 
@@ -36,12 +37,13 @@ class LearnedDynamics(Dynamics):
     change_scale: Tensor
     driven: Tensor  # [D], 1 for the driven values
     centred: Tensor  # [state_size], 1 for the values that are taken at their median in measuring the drift
+    landmarks: Tensor
     tau: Tensor  # `temperature`, as it is stored
 
     def __init__(self, options: DiscretizedActions, state_size: int, goal_size: int) -> None:
         super().__init__()
         self.options, self.state_size, self.temperature = options, state_size, TEMPERATURE
-        self.feature_size = size = state_size + goal_size
+        size, self.feature_size = state_size + goal_size, state_size + goal_size + LANDMARKS
         settings = [(axis, level) for axis, levels in enumerate(options.levels) for level in levels[1:]]
         gains = [
             f"gain_{axis}" if axis < options.continuous else f"gain_{axis}_{level:g}"
@@ -55,7 +57,8 @@ class LearnedDynamics(Dynamics):
         self.gain_of = torch.tensor([[float(gain == name) for gain in gains] for name in names])  # [gains, J]
         self.dynamics = mlp(state_size, HIDDEN, 2, (1 + len(settings)) * size)
         # Of arriving somewhere: Φ, the reward for going on, the reward for ending, the ending's logit.
-        self.judge = mlp(size, HIDDEN, 3, 4)
+        self.judge = mlp(self.feature_size, HIDDEN, 3, 4)
+        accept_fewer_inputs(self.judge[0])
         self.cost = nn.Parameter(torch.zeros(len(settings)))
         for name, tensor in {
             "middle": torch.zeros(size),
@@ -64,6 +67,7 @@ class LearnedDynamics(Dynamics):
             "move_scale": torch.ones(state_size),
             "driven": torch.zeros(size),
             "centred": torch.zeros(state_size),
+            "landmarks": torch.zeros(size + 1, LANDMARKS),
             "tau": torch.tensor(TEMPERATURE),
             "reward_scale": torch.ones(()),
             "goals": torch.zeros(1, goal_size),
@@ -90,8 +94,8 @@ class LearnedDynamics(Dynamics):
         return names
 
     def _prepare_for(self, saved: dict[str, Tensor], prefix: str, *_: object) -> None:
-        """A checkpoint has its own number of goals. Three of the buffers are optional in it."""
-        for name, default in {"goal_drift": 0.0, "centred": 0.0, "tau": 0.01}.items():
+        """A checkpoint has its own number of goals. Four of the buffers are optional in it."""
+        for name, default in {"goal_drift": 0.0, "centred": 0.0, "landmarks": 0.0, "tau": 0.01}.items():
             saved.setdefault(prefix + name, torch.full_like(self.get_buffer(name), default))
         self.goals, self.temperature = saved[f"{prefix}goals"].clone(), saved[f"{prefix}tau"].item()
         self.relative = bool(saved[f"{prefix}goal_drift"].any())
@@ -103,13 +107,19 @@ class LearnedDynamics(Dynamics):
         moved = change[..., : self.state_size]
         return torch.cat([moved, moved @ self.goal_drift], -1)
 
-    def features(self, x: Tensor) -> Tensor:
+    def _scaled(self, x: Tensor) -> Tensor:
         return ((x - self.middle) / self.spread).clamp(-8, 8)
+
+    def features(self, x: Tensor) -> Tensor:
+        """x, and then its distances from where the scene is won, on a scale that is finest there."""
+        x = self._scaled(x)
+        away = x @ self.landmarks[:-1] + self.landmarks[-1]
+        return torch.cat([x, 0.6 * away.sign() * away.abs().log1p()], -1)
 
     def _parts(self, x: Tensor, kept: Tensor | float = 1.0) -> tuple[Tensor, Tensor]:
         """The passive change [..., 1, D] and the effects [..., J, D], from the state and never the goal."""
-        parts = self.dynamics(self.features(x)[..., : self.state_size] * kept)
-        parts = parts.unflatten(-1, (1 + len(self.cost), self.feature_size)) * self.change_scale
+        parts = self.dynamics(self._scaled(x)[..., : self.state_size] * kept)
+        parts = parts.unflatten(-1, (1 + len(self.cost), len(self.middle))) * self.change_scale
         return parts[..., :1, :], parts[..., 1:, :]
 
     def moves(self, x: Tensor, physics: Tensor) -> Tensor:
@@ -157,12 +167,14 @@ class LearnedDynamics(Dynamics):
         (step_error, ending_error), (step_nll, ending_nll) = (
             [part.sum() / max(1, len(part)) for part in each.split(counts)] for each in (squares, nll)
         )
+        # The state just before an ending was none, which shows best where endings begin.
+        brink_nll = nn.functional.softplus(before[counts[0] :, 3]).sum() / max(1, counts[1])
         return (
             nn.functional.smooth_l1_loss(error, torch.zeros_like(error), beta=0.2)
             + 20 * (step_error + 1e-8).sqrt()
-            + 0.5 * (ending_error + 1e-8).sqrt()
-            + 30 * ((1 - ending_rate) * step_nll + ending_rate * ending_nll)
-            + 0.01 * going_on.abs().mean()  # so that what can be a potential becomes one
+            + 1.5 * (ending_error + 1e-8).sqrt()
+            + 60 * ((1 - ending_rate) * step_nll + ending_rate * (ending_nll + brink_nll))
+            + 0.04 * going_on.abs().mean()  # so that what can be a potential becomes one
             + 1e-3 * potential.mean().square()
         )
 
@@ -176,6 +188,7 @@ class LearnedDynamics(Dynamics):
         rare = (x == self.middle).float().mean(0) > 0.5  # such as a contact flag
         self.spread = torch.where(rare, 2 * widest, typical)
         self.spread[self.spread < 1e-6] = 1.0
+        self.landmarks = landmarks(self._scaled(x), self._scaled(endings.after), endings.reward)
         change = (steps.after - steps.x).abs().mean(0)
         is_state = torch.arange(len(change)) < self.state_size
         self.change_scale = torch.where(is_state, change.maximum(0.002 * self.spread), change)
@@ -198,9 +211,9 @@ class LearnedDynamics(Dynamics):
     @torch.no_grad()
     def find_goals(self, steps: TransitionBatch) -> bool:
         """List the goals, and say whether that works: whether they stay put, or move only with the state."""
-        if self.feature_size == self.state_size:
+        if len(self.middle) == self.state_size:
             return True
-        goals = Goals(self.state_size, self.feature_size - self.state_size)
+        goals = Goals(self.state_size, len(self.middle) - self.state_size)
         with torch.random.fork_rng([]):
             goals.fit(steps.x, steps.after, firsts=steps.x)
         anchors = goals.anchor(steps.x)

@@ -56,7 +56,11 @@ class InverseSoftQ(ValueLearner):
             "amortized": (amortized.fit, partial(amortized.polish, trainer=self.trainer)),
             "penalty": (self._penalty_fit, partial(amortized.refine, physics="fixed")),
         }
-        clone = None if self.scene else Clone(self.demos.thinned(MOST_DECISIONS), self.options)
+        clone = (
+            None
+            if self.scene
+            else Clone(self.demos.thinned(MOST_DECISIONS // self.value.dynamics.breadth), self.options)
+        )
         doubts = (self._measured_error(), -clone.held_out_nll) if clone else ()
         found = estimate(self.value, self.demos, *fits[self.settings.method], *doubts)
         self.belief, self.findings = found.belief, Findings(estimate=found)

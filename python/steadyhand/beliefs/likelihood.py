@@ -26,7 +26,8 @@ class Likelihood:
         return len(self.rows)
 
     def sample(self, most: int) -> "Likelihood":
-        """The likelihood of at most so many of these decisions, evenly spaced."""
+        """The likelihood of at most so many of these decisions, evenly spaced, or fewer in a wide scene."""
+        most //= self.value.dynamics.breadth
         rows = torch.linspace(0, len(self) - 1, min(most, len(self))).round().long()
         return Likelihood(self.value, self.demos, self.rows[rows])
 

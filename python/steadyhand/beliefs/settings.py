@@ -8,7 +8,8 @@ METHODS = ("amortized", "penalty")
 CALIBRATIONS = ("recordings", "online")
 TRANSFERS = ("best", "next_state", "goal")
 KNOWN_UPDATES, LEARNED_UPDATES = 20_000, 8000  # of the value, unless steps_per_update says otherwise
-CHECK_SHARE = 0.3  # of max_steps, where the scene itself is the only place to try assistants
+# Where the scene itself is the only place to try assistants: their share of max_steps, and the most steps.
+CHECK_SHARE, MOST_CHECK_STEPS = 0.3, 150_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Settings(ValueSettings):
 
     @property
     def check_steps(self) -> int:
-        return 0 if self.scene else round(CHECK_SHARE * self.max_steps)
+        return 0 if self.scene else min(round(CHECK_SHARE * self.max_steps), MOST_CHECK_STEPS)
 
     @property
     def training_steps(self) -> int:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.quasirandom import SobolEngine
 
+from steadyhand.assist.goals import with_each_goal
 from steadyhand.beliefs.learned_dynamics import LearnedDynamics
 from steadyhand.beliefs.settings import Settings
 from steadyhand.core.discretized import NEVER, sample
@@ -27,6 +28,7 @@ MOST_REPLAY_BYTES = 512 << 20
 CHECKS = 8  # steps in which the live agents must obey a bundled scene's rules before those are relied on
 # The model first gets this share of the value's updates, and at least so many. Then it gets one in so many.
 HEAD_START, LEAST_HEAD_START, MODEL_EVERY = 0.2, 800, 4
+WIDE = 250  # From so many observed values on, the model learns from smaller batches.
 RECORDED_SHARE = 16  # One row in so many comes from the recordings.
 RELIABLE = 0.1  # a model's error, as a share of a usual change, below which long rollouts stay realistic
 
@@ -143,10 +145,8 @@ class LearnedValueTrainer(ValueTrainer):
         self.replay, self.endings = ReplayBuffer(capacity), ReplayBuffer(capacity // 16 + 1)
         self.enough = min(10_000, capacity, max(100, settings.max_steps // 20))
         self.model_optimizer, self.generator = Optimizer(dynamics.parameters()), torch.Generator()
-        self.believed, self.noise = (
-            torch.ones(MAX_AGENTS, len(dynamics.physics)),
-            torch.ones(MAX_AGENTS, 1, 1),
-        )
+        self.believed = torch.ones(MAX_AGENTS, len(dynamics.physics))
+        self.noise, self.aims = torch.ones(MAX_AGENTS, 1, 1), torch.zeros(MAX_AGENTS, dtype=torch.long)
         if recorded:
             self.endings.add(recorded.rows(recorded.terminated))
 
@@ -155,14 +155,21 @@ class LearnedValueTrainer(ValueTrainer):
         return len(self.replay) >= self.enough
 
     def explore(self, decisions: Decisions, x: Tensor) -> Tensor:
-        """The planner has a belief and a noise of its own in each episode. Its errors correct the model."""
-        slots = decisions.slots
+        """The planner has a belief and a noise of its own in each episode. Its errors correct the model.
+
+        Some agents make for another goal than the scene's, which shows what a miss is worth.
+        """
+        slots, dynamics = decisions.slots, self.dynamics
         if len(new := slots[decisions.steps == 0]):
             self.believed[new] = self._draw_beliefs(len(new), real=0.5)
             self.noise[new] = (2.5 * torch.rand(len(new), 1, 1) - 1.5).exp()
+            self.aims[new] = torch.randint(len(dynamics.goals), (len(new),))
         actions = self.player.decide(x, decisions.masks, self.generator)
         if not self.calibrated:
             return actions
+        others = with_each_goal(x[:, : dynamics.state_size], dynamics.goals, dynamics.goal_drift)
+        astray = others[torch.arange(len(x)), self.aims[slots] % len(dynamics.goals)]
+        x = torch.where(slots[:, None] % 4 == 2, astray, x)
         planned = self._plan(x, decisions.masks, self.believed[slots], self.noise[slots])
         return torch.where(slots[:, None] % 8 == 7, actions, planned)
 
@@ -202,8 +209,8 @@ class LearnedValueTrainer(ValueTrainer):
         self._find_goals()
 
     def _update_model(self, rate: float) -> float:
-        size, ended = self.settings.batch_size, self.endings.added
-        steps = self._sample(size)
+        size = max(4, self.settings.batch_size // min(4, 1 + self.dynamics.state_size // WIDE))
+        steps, ended = self._sample(size), self.endings.added
         endings = TransitionBatch(*self.endings.sample(size // 4)) if ended else steps.rows(slice(0))
         loss = self.dynamics.loss(steps, endings, ended / (ended + self.replay.added))
         self.model_optimizer.step(loss, rate)

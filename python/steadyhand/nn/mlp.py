@@ -40,6 +40,17 @@ def mlp(inputs: int, hidden: int, layers: int, outputs: int) -> MLP:
     return MLP([inputs, *[hidden] * layers, outputs], linear_output=True)
 
 
+def accept_fewer_inputs(layer: nn.Module) -> None:
+    """Let a dense layer load a checkpoint that lacks its last inputs, which it then ignores."""
+
+    def pad(weights: dict[str, Tensor], prefix: str, *_: object) -> None:
+        saved = weights[f"{prefix}weight"]
+        missing = layer.get_parameter("weight").shape[1] - saved.shape[1]
+        weights[f"{prefix}weight"] = nn.functional.pad(saved, (0, max(0, missing)))
+
+    layer._register_load_state_dict_pre_hook(pad)
+
+
 def _renumber(weights: dict[str, Tensor], prefix: str, *_: object) -> None:
     """Some checkpoints count the activations as layers, and so number the dense ones 0, 2, 4."""
     if f"{prefix}2.weight" in weights and f"{prefix}1.weight" not in weights:

@@ -49,6 +49,14 @@ class Dynamics(nn.Module, ABC):
     temperature: float  # τ, as a share of that: how much worse an action must be to be e times less likely
     move_scale: Tensor  # [state_size], what counts as a unit of change
 
+    @property
+    def breadth(self) -> int:
+        """About how many times a small scene's work it takes to value all actions in one state, up to 8.
+
+        Rollouts and samples are that many times smaller, which keeps a wide scene's run within reach.
+        """
+        return max(1, min(8, int(self.options.valid.numel() * (1 + self.feature_size / 70) / 15)))
+
     @abstractmethod
     def moves(self, x: Tensor, physics: Tensor) -> Tensor:
         """The next x for each discretised action. [..., D], [..., P] -> [..., O, D]."""

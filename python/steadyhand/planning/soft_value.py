@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from steadyhand.core.discretized import NEVER, DiscretizedActions
-from steadyhand.nn.mlp import MLP
+from steadyhand.nn.mlp import MLP, accept_fewer_inputs
 from steadyhand.planning.dynamics import Dynamics
 
 
@@ -41,6 +41,7 @@ class SoftValue(nn.Module):
         super().__init__()
         self.world, self.gamma = dynamics, gamma  # Checkpoints name their keys after `world` and `situation`.
         self.situation = nn.Linear(dynamics.feature_size, hidden)
+        accept_fewer_inputs(self.situation)
         self.scale, self.shift = (nn.Linear(len(dynamics.physics), hidden, bias=False) for _ in range(2))
         self.layers = MLP([hidden] * layers, residual=True)
         self.head = nn.Linear(hidden, 1)

@@ -80,7 +80,7 @@ def imagined(
     passes: int = 1,
 ) -> Iterator[Batch]:
     """Endless batches from rollouts in the value's dynamics. Several sets of rollouts take turns, and each
-    step of them is trained on `passes` times.
+    step of them is trained on `passes` times, or more in a wide scene.
 
     Many set out under the real physics, which is where recordings are made. From there they go on under the
     physics that they believe in, where their targets carry later Bellman errors back (a λ-return).
@@ -108,7 +108,8 @@ def imagined(
         wanted = present + advantages(wanted - present, TRACE * ~cut)
         return states.flatten(0, 1), beliefs.flatten(0, 1), wanted.flatten()
 
-    for rollouts in itertools.cycle(fresh(ROLLOUTS) for _ in range(sets)):
+    breadth = value.dynamics.breadth
+    for rollouts in itertools.cycle(fresh(ROLLOUTS // breadth) for _ in range(sets)):
         x, physics, wanted = roll_out(rollouts)
-        for rows in torch.cat([torch.randperm(len(x)) for _ in range(passes)]).split(batch_size):
+        for rows in torch.cat([torch.randperm(len(x)) for _ in range(passes * breadth)]).split(batch_size):
             yield x[rows], physics[rows], wanted[rows]
