@@ -21,8 +21,8 @@ from steadyhand.training import checkpoints
 from steadyhand.training.evaluation import simulate
 
 
-def amortized_fit(likelihood: Likelihood, real: Belief, trainer: KnownValueTrainer) -> Iterator[Belief]:
-    yield amortized.polish(likelihood, amortized.fit(likelihood, real), trainer)
+def amortized_fit(likelihood: Likelihood, real: Belief) -> Iterator[Belief]:
+    yield amortized.polish(likelihood, amortized.fit(likelihood, real))
 
 
 def main(
@@ -51,7 +51,7 @@ def main(
         )
         rows.append([])
         for fits in (
-            amortized_fit(likelihood, real, trainer),
+            amortized_fit(likelihood, real),
             penalty_steps(likelihood, real, constraints, updates),
         ):
             began = time.perf_counter()

@@ -1,6 +1,5 @@
 """One seed of navigation's experiments: the dynamics of people who ignore inertia, and their assistance."""
 
-from functools import partial
 from pathlib import Path
 
 import torch
@@ -39,8 +38,8 @@ def fitted(value: Path, physics: dict[str, float], episodes: int, seed: int, tog
     trainer.value.dynamics.scale.together = together
     person = "misguided:" + ",".join(f"{name}={share}" for name, share in physics.items())
     recording = as_recording(demos(SCENE, person, None, episodes, seed, keep=True).shown, SCENE.spec)
-    recorded, polish = as_demonstrations([recording], SCENE.spec), partial(amortized.polish, trainer=trainer)
-    belief = estimate(trainer.value, recorded, amortized.fit, polish).parameters
+    recorded = as_demonstrations([recording], SCENE.spec)
+    belief = estimate(trainer.value, recorded, amortized.fit, amortized.polish).parameters
     return {"error": error(belief, physics), "covered": covered(belief, physics)}
 
 

@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -9,8 +10,16 @@ from toy import Puck, Slider, slide
 from steadyhand.bridge.demonstrations import as_recording
 from steadyhand.bridge.recorder import write_demo
 from steadyhand.bridge.wire import free_port
+from steadyhand.planning import value_iteration
 
 torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def brief_sharpening():
+    """No test's value is accurate enough to gain from more."""
+    with patch.object(value_iteration, "SHARPENING", 128):
+        yield
 
 
 @pytest.fixture(scope="session")

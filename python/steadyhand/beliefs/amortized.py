@@ -10,10 +10,11 @@ from torch import Tensor
 
 from steadyhand.beliefs.belief import LEAST, Belief
 from steadyhand.beliefs.likelihood import Likelihood
-from steadyhand.beliefs.value_trainers import ValueTrainer
 from steadyhand.core.controls import possible_swaps
 from steadyhand.core.scale import Scale
 from steadyhand.nn.newton import Slope, descend
+from steadyhand.planning.dynamics import KnownDynamics
+from steadyhand.planning.value_iteration import sharpened
 
 NOISE_RANGE, LAPSE_RANGE = (math.log(0.05), math.log(200.0)), (math.log(1e-3), math.log(0.9))
 MAX_DELAY, MAX_SWAPS = 15, 4
@@ -67,11 +68,15 @@ def _clear(gain: Tensor, errors: float = CLEARLY) -> bool:
     return bool(gain.sum() > CLEARLY + errors * gain.std().nan_to_num() * len(gain) ** 0.5)
 
 
-def polish(likelihood: Likelihood, belief: Belief, trainer: ValueTrainer) -> Belief:
-    """The last fit, through a value that has practised on this very person."""
-    value = trainer.value_near(likelihood.demos.x, belief.physics)
-    sharp = Likelihood(value, likelihood.demos, likelihood.rows)
-    return refine(sharp, belief, "together" if is_tied(belief, likelihood.scale) else "apart")
+def polish(likelihood: Likelihood, belief: Belief) -> Belief:
+    """The last fit, through a value that has practised on this very person.
+
+    With learned dynamics, practice would only bring out those dynamics' errors.
+    """
+    if isinstance(likelihood.value.dynamics, KnownDynamics):
+        value = sharpened(likelihood.value, likelihood.demos.x, belief.physics)
+        likelihood = Likelihood(value, likelihood.demos, likelihood.rows)
+    return refine(likelihood, belief, "together" if is_tied(belief, likelihood.scale) else "apart")
 
 
 def is_tied(belief: Belief, scale: Scale) -> bool:

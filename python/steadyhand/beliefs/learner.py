@@ -53,7 +53,7 @@ class InverseSoftQ(ValueLearner):
     def model_the_player(self) -> Check | None:
         log.info("Fitting the belief to %d recorded decisions.", len(self.demos))
         fits: dict[str, tuple[Fit, Fit]] = {
-            "amortized": (amortized.fit, partial(amortized.polish, trainer=self.trainer)),
+            "amortized": (amortized.fit, amortized.polish),
             "penalty": (self._penalty_fit, partial(amortized.refine, physics="fixed")),
         }
         clone = (

@@ -21,7 +21,7 @@ from steadyhand.people.person import Person
 from steadyhand.planning import value_iteration
 from steadyhand.planning.dynamics import Dynamics, KnownDynamics, TransitionBatch
 from steadyhand.planning.soft_value import SoftValue
-from steadyhand.planning.value_iteration import Batch, draw_beliefs, everyone, imagined, improve, sharpened
+from steadyhand.planning.value_iteration import Batch, draw_beliefs, everyone, imagined, improve
 from steadyhand.scenes.scene import GoalScene
 
 MOST_REPLAY_BYTES = 512 << 20
@@ -73,10 +73,6 @@ class ValueTrainer(ABC):
         self.calibrated = True
         fine = self.reliable and (self.optimizer.steps >= value_iteration.ROUGH_UPDATES or progress > 0.5)
         return {"Losses/Value Loss": improve(self.value, self.optimizer, next(self.batches), rate, fine)}
-
-    def value_near(self, states: Tensor, physics: Tensor) -> SoftValue:
-        """The most accurate value to be had for one person."""
-        return sharpened(self.value, states, physics) if self.reliable else self.value
 
     def _spanning(self, n: int, seed: int) -> Tensor:
         dynamics = self.value.dynamics
@@ -195,10 +191,6 @@ class LearnedValueTrainer(ValueTrainer):
             self.batches = imagined(self.value, self._starts, self.settings.batch_size, 4, restart, passes)
         stats = {} if self.optimizer.steps % MODEL_EVERY else {"Losses/World Loss": self._update_model(rate)}
         return stats | super().update(rate, progress)
-
-    def value_near(self, states: Tensor, physics: Tensor) -> SoftValue:
-        self._assess_model()
-        return super().value_near(states, physics)
 
     def _start_model(self, rate: float) -> None:
         endings = TransitionBatch(*self.endings.all())

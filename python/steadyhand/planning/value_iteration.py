@@ -22,7 +22,7 @@ Starts = Callable[[int], tuple[Tensor, Tensor, Tensor]]
 LIMIT = 6.0  # on |W|, in reward scales; keeps an untrained network from feeding on itself
 ROLLOUTS, SEQUENCE = 512, 32  # imagined side by side; the decisions of each between two rounds of updates
 RESTART = 0.01  # the chance, each decision, that a rollout is abandoned for a new one
-ROUGH_UPDATES, SHARPENING = 1500, 256
+ROUGH_UPDATES, SHARPENING = 1500, 1000
 TRACE = 0.96
 
 
@@ -58,7 +58,7 @@ def everyone(scene: GoalScene, n: int) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def sharpened(value: SoftValue, states: Tensor, physics: Tensor) -> SoftValue:
-    """A copy that has trained briefly on rollouts from just these states, with beliefs near this one."""
+    """A copy that has trained on rollouts from just these states, with beliefs near this one."""
 
     def nearby(n: int) -> tuple[Tensor, Tensor, Tensor]:
         x = states[torch.randint(len(states), (n,))]
@@ -67,7 +67,7 @@ def sharpened(value: SoftValue, states: Tensor, physics: Tensor) -> SoftValue:
     value = copy.deepcopy(value)
     optimizer, batches = Optimizer(value.weights(), warm_up=20), imagined(value, nearby, 512, sets=2)
     for update in range(SHARPENING):
-        improve(value, optimizer, next(batches), 1.2e-3 * (1 - update / SHARPENING), fine=True)
+        improve(value, optimizer, next(batches), 2e-3 * (1 - update / SHARPENING), fine=True)
     return value
 
 
