@@ -1,6 +1,6 @@
-"""Stable-Baselines3's PPO or sb3-contrib's RecurrentPPO on the batched paddle. Prints steps a second.
+"""The PPO of Stable-Baselines3, SBX or sb3-contrib on the batched paddle. Prints steps a second.
 
-python benchmarks/ppo_peers.py STEPS AGENTS THREADS [lstm]
+python benchmarks/ppo_peers.py STEPS AGENTS THREADS [lstm | sbx]
 """
 
 import sys
@@ -54,10 +54,16 @@ class Batched(VecEnv):
     close = set_attr = env_method = env_is_wrapped = _unused
 
 
-def main(steps: int, agents: int, threads: int, lstm: bool) -> None:
+def main(steps: int, agents: int, threads: int, kind: str) -> None:
     torch.set_num_threads(threads)
     ours, network = Settings(), {"net_arch": [128, 128], "activation_fn": torch.nn.ReLU}
-    model = (RecurrentPPO if lstm else PPO)(
+    lstm, algorithm = kind == "lstm", RecurrentPPO if kind == "lstm" else PPO
+    if kind == "sbx":
+        import jax
+        import sbx
+
+        algorithm, network["activation_fn"] = sbx.PPO, jax.nn.relu
+    model = algorithm(
         "MlpLstmPolicy" if lstm else "MlpPolicy",
         Batched("paddle3", agents),
         n_steps=ours.buffer_size // agents,
@@ -75,4 +81,4 @@ def main(steps: int, agents: int, threads: int, lstm: bool) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:4]), lstm="lstm" in sys.argv)
+    main(*map(int, sys.argv[1:4]), kind="".join(sys.argv[4:]))

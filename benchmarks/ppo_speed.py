@@ -4,12 +4,14 @@
 
 All have ML-Agents' default 2×128 actor and critic, batch 1,024, buffer 10,240 and 3 epochs; the LSTMs have 64
 units. Start-up and the first update are left out. Stable-Baselines3 gets its better number of threads.
+SBX joins in where it is installed, as by `uv run --with sbx-rl`.
 """
 
 import resource
 import subprocess
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 from ppo_runs import DRIVER, LSTM, STOCK, train, write_player
@@ -33,10 +35,10 @@ def stock(folder: Path, agents: int, network: dict) -> float:
     return rate(STOCK, folder, 4, network, "--env", player)
 
 
-def peer(steps: int, agents: int, *lstm: str) -> float:
+def peer(steps: int, agents: int, *kind: str) -> float:
     command = [sys.executable, str(Path(__file__).with_name("ppo_peers.py")), str(steps), str(agents)]
     return max(
-        float(subprocess.check_output([*command, threads, *lstm], stderr=subprocess.DEVNULL))
+        float(subprocess.check_output([*command, threads, *kind], stderr=subprocess.DEVNULL))
         for threads in "12"
     )
 
@@ -62,6 +64,8 @@ def main(parts: list[str], folder: Path) -> None:
             STOCK: stock(folder, 256, {}),
             "SB3 PPO": peer(200_000, 256),
         }
+        if find_spec("sbx"):
+            peers["SBX"] = peer(200_000, 256, "sbx")
         show("In process, 256 agents", {DRIVER: rate(DRIVER, folder, 60, {}, "--scene", "paddle3")}, peers)
         peers = {
             STOCK: stock(folder, 160, LSTM),

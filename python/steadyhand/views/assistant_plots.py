@@ -72,7 +72,7 @@ def rescue_plot(rescue: dict[str, Any]) -> str:
     strips[0].legend(
         loc="lower right", bbox_to_anchor=(1, 0.95), ncols=2, frameon=False, fontsize=9, reverse=True
     )
-    rewards.stairs(rescue["rewards"], edges, color=GREY, fill=True)
+    rewards.stairs(rescue["rewards"], edges, color=GREY, fill=True, alpha=0.45)
     rewards.set_ylabel("reward", fontsize=9)
     rewards.set_xlabel("decision", fontsize=9)
     rewards.set_xlim(edges[0], edges[-1])
