@@ -102,6 +102,7 @@ def command(label, *arguments, exit_code=0):
 def speed(folder, scratch):
     paper, out = folder / "paper_shearwaters", scratch / "model.npz"
     fit = "fit", paper, "--map", paper / "land.png", "--out", out, "--force"
+    command("fit, by default", *fit)
     command("fit timed", *fit, "--models=timed", "--folds=0")
     command("fit timed and full", *fit, "--models=timed,full", "--folds=0")
     command("predict", "predict", out, "--start=68,174", "--goal=182,72", "--duration=599")
