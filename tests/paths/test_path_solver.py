@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from steadyhand.nn.newton import descend
+from steadyhand.nn.newton import Slope, descend, with_secants
 from steadyhand.paths import solver
 from steadyhand.paths.features import feature_maps
 from steadyhand.paths.heading import Choices, HeadingModel, fit_heading_model, table_shapes
@@ -141,3 +141,15 @@ def test_the_twelve_feature_maps():
     assert maps.shape == (3, 10, 12) and (maps.min(), maps.max()) == (-1, 0)
     assert maps[1, 9, 5] == pytest.approx(np.exp(-6 / 3) - 1)
     assert np.isfinite(feature_maps(np.zeros((3, 3), bool))).all()
+
+
+def test_secants_repair_a_hessian_that_is_far_out():
+    curvature, start = np.array([[30.0, 5], [5, 1]]), np.array([2.0, -1])
+
+    def bowl(x):
+        return Slope(x @ curvature @ x / 2, curvature @ x, np.eye(2))
+
+    def search(objective):
+        return np.abs(descend(objective, start, np.zeros(2), 1e-12, most_evaluations=15)).max()
+
+    assert search(with_secants(bowl, start, bowl(start))) < 1e-3 < search(bowl)

@@ -51,6 +51,10 @@ class Estimate:
         ]
 
 
+def fitted_part(value: SoftValue, demos: Demonstrations) -> Demonstrations:
+    return demos.thinned(MOST_DECISIONS // value.dynamics.breadth)
+
+
 def measured_error(value: SoftValue, play: Demonstrations) -> Tensor:
     """The spread of each value's estimate that the learned dynamics and value cause by themselves. [P].
 
@@ -75,7 +79,7 @@ def estimate(
 
     In a learned scene, `error` is the `measured_error`, and `clone_score` a clone's mean held-out ln π.
     """
-    demos = demos.thinned(MOST_DECISIONS // value.dynamics.breadth)
+    demos = fitted_part(value, demos)
     train, test, everything = (
         Likelihood(value, demos, rows.nonzero()[:, 0])
         for rows in (~demos.held_out, demos.held_out, torch.ones(len(demos), dtype=torch.bool))

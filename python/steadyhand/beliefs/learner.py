@@ -21,7 +21,7 @@ from steadyhand.beliefs.choice import (
     critical_stakes,
     unexplained,
 )
-from steadyhand.beliefs.estimate import MOST_DECISIONS, Estimate, Fit, estimate, measured_error
+from steadyhand.beliefs.estimate import Estimate, Fit, estimate, fitted_part, measured_error
 from steadyhand.beliefs.likelihood import Likelihood
 from steadyhand.beliefs.penalty import penalty_steps
 from steadyhand.beliefs.settings import Settings
@@ -56,11 +56,7 @@ class InverseSoftQ(ValueLearner):
             "amortized": (amortized.fit, amortized.polish),
             "penalty": (self._penalty_fit, partial(amortized.refine, physics="fixed")),
         }
-        clone = (
-            None
-            if self.scene
-            else Clone(self.demos.thinned(MOST_DECISIONS // self.value.dynamics.breadth), self.options)
-        )
+        clone = None if self.scene else Clone(fitted_part(self.value, self.demos), self.options)
         doubts = (self._measured_error(), -clone.held_out_nll) if clone else ()
         found = estimate(self.value, self.demos, *fits[self.settings.method], *doubts)
         self.belief, self.findings = found.belief, Findings(estimate=found)

@@ -25,12 +25,10 @@ def with_secants(
         nonlocal x, known
         found = objective(trial)
         step, change = trial - x, found.gradient - known.gradient
-        if np.isfinite(found.loss) and step @ change > 0:
-            foreseen = known.hessian @ step
-            news = np.outer(change, change) / (step @ change) - np.outer(foreseen, foreseen) / (
-                step @ foreseen
-            )
-            x, known = trial, found._replace(hessian=known.hessian + news)
+        foreseen = known.hessian @ step
+        if np.isfinite(found.loss) and min(step @ change, step @ foreseen) > 0:
+            seen, expected = (np.outer(way, way) / (step @ way) for way in (change, foreseen))
+            x, known = trial, found._replace(hessian=known.hessian + seen - expected)
         return found._replace(hessian=known.hessian)
 
     return corrected

@@ -134,9 +134,11 @@ def _fit_model(
         start = _descend(solver.slope, start, prior, legs[:: 2 * len(legs) // MANY_LEGS], progress)
     best = model.weights[name] = _descend(solver.slope, start, prior, legs, progress)
     progress.update(1)
-    # All the parts but one add up to a fold's slope, so they share the barrier.
-    share = {"barrier": BARRIER / max(1, len(splits) - 1)} if name == "untimed" else {}
-    parts, folded = [solver.slope(best, held, **share) for _, held in splits], []
+    if isinstance(solver, Untimed):  # All the parts but one add up to a fold, so they share its barrier.
+        parts = [solver.slope(best, held, BARRIER / (len(splits) - 1)) for _, held in splits]
+    else:
+        parts = [solver.slope(best, held) for _, held in splits]
+    folded = []
     for k, (rest, _) in enumerate(splits):
         known = total(parts[:k] + parts[k + 1 :])
         folded.append(_descend(solver.slope, best, prior, rest, progress, known))
