@@ -124,3 +124,4 @@ def test_landmarks_magnify_where_a_scene_is_won_and_nowhere_else():
     assert near < 1 and far > 30 and not found[:, 1:].any()
     assert not landmarks(usual, endings, -rewards).any()
     assert not landmarks(usual, endings[:0], rewards[:0]).any()
+    assert landmarks(usual[:, :1], 0.01 * usual[:, :1], rewards[:2000])[0, 0].abs() > 30  # a single value

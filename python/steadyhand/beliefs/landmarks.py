@@ -19,7 +19,7 @@ def landmarks(usual: Tensor, endings: Tensor, rewards: Tensor) -> Tensor:
     if len(wins) < LEAST_WINS * size:
         return found
     # Whitening solves cov(wins) v = λ cov(usual) v. The ridge keeps constant directions out.
-    ridge = 1e-4 * torch.eye(size)
+    ridge = 1e-4 * torch.eye(size).double()
     whiten = torch.linalg.inv(torch.linalg.cholesky(usual.double().T.cov() + ridge))
     variances, turned = torch.linalg.eigh(whiten @ (wins.T.cov() + ridge) @ whiten.T)
     spreads = variances[:LANDMARKS].clamp(min=FINEST**2).sqrt()
