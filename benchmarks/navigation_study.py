@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import torch
-from beliefs import covered, demos, read_config, refit
+from beliefs import covered, play, read_config, refit
 from commands import read_json
 
 from steadyhand.beliefs import amortized
@@ -37,7 +37,7 @@ def fitted(value: Path, physics: dict[str, float], episodes: int, seed: int, tog
     trainer.value.dynamics.scale = Shares()
     trainer.value.dynamics.scale.together = together
     person = "misguided:" + ",".join(f"{name}={share}" for name, share in physics.items())
-    recording = as_recording(demos(SCENE, person, None, episodes, seed, keep=True).shown, SCENE.spec)
+    recording = as_recording(play(SCENE, person, None, episodes, seed, keep=True).shown, SCENE.spec)
     recorded = as_demonstrations([recording], SCENE.spec)
     belief = estimate(trainer.value, recorded, amortized.fit, amortized.polish).parameters
     return {"error": error(belief, physics), "covered": covered(belief, physics)}
@@ -49,7 +49,7 @@ def study(value: Path, seed: int, folder: Path) -> dict:
         run = refit(value, SCENE, person, EPISODES[-1], seed, folder / person)
         belief = read_json(run / "belief.json")
         alone, assisted = (
-            demos(SCENE, person, m, EVALUATED, 10_000 + seed).figures(SCENE) for m in (None, run)
+            play(SCENE, person, m, EVALUATED, 10_000 + seed).figures(SCENE) for m in (None, run)
         )
         found[person] = {
             "error": error(belief, NO_INERTIA),

@@ -2,6 +2,8 @@
 
 import ast
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -45,3 +47,14 @@ def test_no_module_imports_from_its_own_row_or_above():
 def test_an_upward_import_is_noticed_however_it_is_written():
     source = "import steadyhand.cli.main\nimport steadyhand.core\ndef late(): from steadyhand import beliefs"
     assert upward("copilot", source) == ["beliefs", "cli"]
+
+
+def test_every_benchmark_still_imports():
+    """Nothing else runs them, so a renamed function would go unseen."""
+    scripts = sorted((ROOT / "benchmarks").glob("*.py"))
+    assert scripts
+    source = "import sys; sys.path.insert(0, 'benchmarks')\n" + "\n".join(
+        f"import benchmarks.{script.stem}" for script in scripts
+    )
+    done = subprocess.run([sys.executable, "-c", source], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
