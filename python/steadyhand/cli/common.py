@@ -62,6 +62,8 @@ def print_figures(figures: dict[str, Any], as_json: bool) -> None:
         "override": "10.1%",
         "jitter": "10.2f",
     }
+    if "alone" not in figures:  # Nobody was at the controls, so there is no input to compare with.
+        del formats["override"], formats["jitter"]
     names = [name for name in formats if name in figures["assisted"]]
     print(" " * 8 + "".join(f"{name:>10}" for name in names))
     for arm in ("alone", "assisted"):
