@@ -109,9 +109,8 @@ def main(
     """`value` is a finished lander run of inverse_soft_q."""
     torch.set_num_threads(1)
     folder, rows, seconds = value.with_name(f"{value.name}-{kind}-{transfer}"), [], []
-    shutil.rmtree(
-        folder, ignore_errors=True
-    )  # or a run that helps nobody would leave an earlier one in place
+    # With --force, a run that helps nobody would leave an earlier person's results in place.
+    shutil.rmtree(folder, ignore_errors=True)
 
     def timed(*arguments: object) -> None:
         seconds.append(run("steadyhand", *arguments)[1])

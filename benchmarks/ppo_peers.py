@@ -57,7 +57,8 @@ class Batched(VecEnv):
 def main(steps: int, agents: int, threads: int, kind: str) -> None:
     torch.set_num_threads(threads)
     ours, network = Settings(), {"net_arch": [128, 128], "activation_fn": torch.nn.ReLU}
-    lstm, algorithm = kind == "lstm", RecurrentPPO if kind == "lstm" else PPO
+    lstm = kind == "lstm"
+    algorithm = RecurrentPPO if lstm else PPO
     if kind == "sbx":
         import jax
         import sbx
